@@ -1,15 +1,16 @@
-# The screens on which the ensemble is judged. They were fixed before it was developed, and none
-# of them was used to develop it. Paths are relative to the folder of public data.
+# The screens on which the ensemble is judged. None may be used to develop it: after a change that
+# their results prompted, draw new seeds. Paths are relative to the folder of public data.
 methods: [anchor, lasso, lava, icp, hidden_icp, correlation, response_prior, ensemble]
 pairs: all
 predict_with: response_prior  # predictions are not judged here, and this needs no further fits
 datasets:
-  small_101: {simulate: {genes: 500, controls: 40, targets: 300, seed: 101}}
-  small_102: {simulate: {genes: 500, controls: 40, targets: 300, seed: 102}}
-  few_targets_103: {simulate: {genes: 1500, controls: 150, targets: 120, seed: 103}}
-  medium_104: {simulate: {genes: 2000, controls: 100, targets: 600, seed: 104}}
-  medium_zscore_105: {simulate: {genes: 1200, controls: 100, targets: 500, seed: 105}, truth: zscore}
-  cells_106: {simulate: {size: cells, genes: 600, controls: 3000, targets: 150, replicates: 150, seed: 106}}
+  small_201: {simulate: {genes: 500, controls: 40, targets: 300, seed: 201}}
+  small_202: {simulate: {genes: 500, controls: 40, targets: 300, seed: 202}}
+  few_targets_203: {simulate: {genes: 1500, controls: 150, targets: 120, seed: 203}}
+  medium_204: {simulate: {genes: 2000, controls: 100, targets: 600, seed: 204}}
+  medium_zscore_205: {simulate: {genes: 1200, controls: 100, targets: 500, seed: 205}, truth: zscore}
+  cells_206: {simulate: {size: cells, genes: 600, controls: 3000, targets: 150, replicates: 150, seed: 206}}
+  yeast_size_207: {simulate: {size: yeast, seed: 207}, subsamples: 20}
   tapseq: {data: screens/tapseq_k562.h5ad}
   dixit: {data: screens/dixit_bmdc.h5ad}
   dream4_2:
@@ -24,6 +25,19 @@ datasets:
     methods: [anchor, lasso, lava, correlation, response_prior, ensemble]
     control_data: dream4/insilico_size100_3_wildtype.tsv
     truth: zscore
+  dream4_2_knockdowns:
+    data: dream4/insilico_size100_2_knockdowns.tsv
+    row_per_gene: true
+    methods: [anchor, lasso, lava, correlation, response_prior, ensemble]
+    control_data: dream4/insilico_size100_2_wildtype.tsv
+    truth: zscore
+  dream4_3_knockdowns:
+    data: dream4/insilico_size100_3_knockdowns.tsv
+    row_per_gene: true
+    methods: [anchor, lasso, lava, correlation, response_prior, ensemble]
+    control_data: dream4/insilico_size100_3_wildtype.tsv
+    truth: zscore
+  yeast_38_genes: {data: yeast/missing_values_38genes.tsv.gz, truth: zscore}
   block_06: {data: yeast/blocks/block_06.tsv, truth: zscore}
   block_07: {data: yeast/blocks/block_07.tsv, truth: zscore}
   block_08: {data: yeast/blocks/block_08.tsv, truth: zscore}
