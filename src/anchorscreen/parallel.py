@@ -1,6 +1,7 @@
 """Threads. All parallel work goes through here, so that it never exceeds the allocation."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import TypeVar
@@ -39,5 +40,5 @@ def thread_map(
     """`function` of each item, in order."""
     if workers == 1:
         return [function(item) for item in items]
-    pool = joblib.Parallel(n_jobs=workers, backend="threading")
-    return pool(joblib.delayed(function)(item) for item in items)
+    with ThreadPoolExecutor(workers) as pool:  # joblib's own pool polls, 10 ms at a time
+        return list(pool.map(function, items))

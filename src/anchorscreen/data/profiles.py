@@ -9,9 +9,9 @@ import numpy as np
 
 from anchorscreen.data.raw import row_blocks
 from anchorscreen.data.screen import Screen
+from anchorscreen.solvers.factors import MAD_TO_SD
 
 _LEAST_CONTROLS = 3  # for a standard deviation worth dividing by
-_MAD_TO_SD = 1.482602218505602
 
 
 class Controls(NamedTuple):
@@ -62,7 +62,7 @@ class Profiles:
             with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
                 centre[few] = np.nanmedian(self.means[:, few], axis=0)
                 distances = np.abs(self.means[:, few] - centre[few])
-                spread[few] = _MAD_TO_SD * np.nanmedian(distances, axis=0)
+                spread[few] = MAD_TO_SD * np.nanmedian(distances, axis=0)
         # Without any spread there is no scale to call a change large on: its z is 0.
         return centre, np.where(spread > 0, spread, np.inf)
 

@@ -17,6 +17,8 @@ from typing import Any
 
 import psutil
 
+# Before a step's libraries: to find a setting's description, pydantic searches all loaded modules.
+import anchorscreen.settings.analysis  # noqa: F401
 from anchorscreen.errors import InputError
 from anchorscreen.pipeline.launching import SUPERVISOR
 from anchorscreen.progress import DISK_FULL, ERROR, allow_any_name

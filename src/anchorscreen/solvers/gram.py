@@ -69,7 +69,9 @@ def outer_product(factor: np.ndarray, out: np.ndarray, workers: int, add: bool =
             _mirror(out, down.start, down.stop, across.start, across.stop)
 
     tiles = spans(len(factor), _TILE)
-    thread_map(fill, [(a, b) for k, a in enumerate(tiles) for b in tiles[k:]], workers)
+    pairs = [(a, b) for k, a in enumerate(tiles) for b in tiles[k + 1 :]]
+    # The diagonal's tiles cost half, and even out the workers' last turns.
+    thread_map(fill, [*pairs, *zip(tiles, tiles, strict=True)], workers)
 
 
 @kernel

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from anchorscreen.parallel import thread_map
 from anchorscreen.solvers.compiled import kernel
 from anchorscreen.solvers.gram import Gram, outer_product
 from anchorscreen.solvers.limits import HELD_ENTRIES, holds_factor
@@ -30,7 +31,7 @@ class Moments:
         origin, count, total, squares = totals = np.zeros((4, size))
         for span in self._spans:
             values = take(rows[span])
-            _add_totals(values, totals)
+            self._in_stripes(_add_totals, values, totals)
         offset = total / np.maximum(count, 1)
         self.mean = origin + offset
         self.norms = np.sqrt(np.maximum(squares - total * offset, 0))
@@ -42,8 +43,13 @@ class Moments:
 
     def _columns(self, values: np.ndarray) -> np.ndarray:
         columns = np.empty(values.shape[::-1])
-        _standardise(values, self.mean, self._inverse_norms, columns)
+        self._in_stripes(_standardise, values, self.mean, self._inverse_norms, columns)
         return columns
+
+    def _in_stripes(self, function: Callable[..., None], *arrays: np.ndarray) -> None:
+        """Run a kernel whose last two arguments say which variables it is to work on."""
+        stripes = spans(self.size, -(-self.size // self.workers))
+        thread_map(lambda part: function(*arrays, part.start, part.stop), stripes, self.workers)
 
     def standardised(self, positions: np.ndarray) -> np.ndarray:
         """Some of the rows, samples by variables."""
@@ -90,11 +96,12 @@ class Moments:
 
 
 @kernel
-def _add_totals(values: np.ndarray, totals: np.ndarray) -> None:
+def _add_totals(values: np.ndarray, totals: np.ndarray, first: int, last: int) -> None:
     """Sum about each variable's first value, so that a constant gives exactly zero."""
-    origin, count, total, squares = totals[0], totals[1], totals[2], totals[3]
+    origin, count = totals[0, first:last], totals[1, first:last]
+    total, squares = totals[2, first:last], totals[3, first:last]
     for sample in range(len(values)):
-        row = values[sample]
+        row = values[sample, first:last]
         for i in range(len(row)):
             present = row[i] == row[i]
             origin[i] = row[i] if present and count[i] == 0 else origin[i]
@@ -106,11 +113,12 @@ def _add_totals(values: np.ndarray, totals: np.ndarray) -> None:
 
 @kernel
 def _standardise(
-    values: np.ndarray, mean: np.ndarray, inverse_norms: np.ndarray, columns: np.ndarray
-) -> None:
+    values: np.ndarray, mean: np.ndarray, inverse_norms: np.ndarray, columns: np.ndarray,
+    first: int, last: int,
+) -> None:  # fmt: skip
     for start in range(0, len(values), 128):
         stop = min(start + 128, len(values))
-        for i in range(len(mean)):
+        for i in range(first, last):
             target, centre, factor = columns[i, start:stop], mean[i], inverse_norms[i]
             for k in range(stop - start):
                 value = (values[start + k, i] - centre) * factor

@@ -17,10 +17,12 @@ from anchorscreen.methods.edges import Edges
 from anchorscreen.methods.needs import unmet_need
 from anchorscreen.methods.registry import ENSEMBLE_SOURCES, METHODS
 from anchorscreen.settings.analysis import Resampling, Rule, Thresholds
+from anchorscreen.solvers.factors import without_factors
 from anchorscreen.spans import spans
 from anchorscreen.validation.features import Evidence, Features
 from anchorscreen.validation.folds import Fold, assign_folds
-from anchorscreen.validation.ranker import Ranker
+from anchorscreen.validation.hurdles import hurdles, nearness
+from anchorscreen.validation.ranker import Labels, Ranker
 from anchorscreen.validation.rules import default_rules
 from anchorscreen.validation.stability import Stability, fitter
 from anchorscreen.validation.tally import Tally
@@ -43,7 +45,6 @@ class Ensemble:
     fold: Fold
     tallies: dict[str, Tally]
     options: EnsembleOptions
-    workers: int = 1
 
     @cached_property
     def _profiles(self) -> Profiles:
@@ -81,12 +82,14 @@ class Ensemble:
                 matrices = np.zeros((3, part.stop - part.start, size), dtype=np.float32)
                 matrices[:2, row[cause[ahead]], response[ahead]] = [c[ahead] for c in columns]
                 matrices[2, row[response[back]], cause[back]] = columns[0][back]
-                matrices[1] *= abs(evidence.depth) / evidence.hurdle
+                matrices[1] = evidence.sizes(matrices[1], causes[part])
                 titles = (f"{name}_frequency", f"{name}_size", f"{name}_reversed")
                 features.update(zip(titles, matrices, strict=True))
             yield causes[part], features
 
-    def _cross_fitted(self, causes: np.ndarray) -> Iterator[tuple[Evidence, np.ndarray, Features]]:
+    def _cross_fitted(
+        self, causes: np.ndarray, true_share: float
+    ) -> Iterator[tuple[Evidence, np.ndarray, Features]]:
         screen = self.fold.training
         inner = assign_folds(screen.targets, _INNER_FOLDS, self.options.seed)
         numbers = np.array([inner.get(name, 0) for name in screen.genes[causes]], dtype=int)
@@ -94,9 +97,7 @@ class Ensemble:
             left_out = {name for name, fold in inner.items() if fold == number}
             rest = screen.subset(screen.rows_without(left_out))
             if len(rest.obs) > 1:
-                evidence = Evidence(
-                    rest, self._profiles.without(left_out), self._rule, self.workers
-                )
+                evidence = Evidence(rest, self._profiles.without(left_out), self._rule, true_share)
                 for block, features in self._features(evidence, causes[numbers == number]):
                     yield evidence, block, features
 
@@ -106,17 +107,27 @@ class Ensemble:
         states = find_truth(self._profiles, self._rule, self.options).states
         ranker = Ranker(states == TRUE, states != UNDEFINED, self.options.seed)
         if ranker.learns:
-            for _, block, features in self._cross_fitted(causes):
-                known = states[np.searchsorted(causes, block)]
-                ranker.collect(features, known == TRUE, known != UNDEFINED)
+            labels = self._labels(states, ranker.true_share)
+            for _, block, features in self._cross_fitted(causes, ranker.true_share):
+                ranker.collect(features, labels.where(np.searchsorted(causes, block)))
             ranker.learn()
         return ranker
+
+    def _labels(self, states: np.ndarray, true_share: float) -> Labels:
+        profiles = self._profiles
+        shifts = profiles.without_own(profiles.shifts)
+        hurdle = hurdles(profiles, self._rule, true_share)
+        near, direct = (
+            nearness(np.nan_to_num(effects[profiles.of_causes]) / hurdle).astype(np.float32)
+            for effects in (shifts, without_factors(shifts).values)
+        )
+        return Labels(states == TRUE, states != UNDEFINED, near, direct)
 
     def blocks(self, causes: np.ndarray) -> Iterator[Edges]:
         """Every pair of `causes`, with genes numbered as in the fold's training screen."""
         ranker = self.ranker
-        for evidence, block, features in self._cross_fitted(causes):
-            yield Edges.of_matrix(block, ranker.score(features), evidence.slopes(block))
+        for evidence, block, features in self._cross_fitted(causes, ranker.true_share):
+            yield Edges.of_matrix(block, ranker.score(features), evidence.links.slopes(block))
 
 
 def fit_on_all(
@@ -133,5 +144,5 @@ def fit_on_all(
     stability = Stability(fitters, checked, len(measured.genes), workers)
     tallies = stability.run(fold, range(checked.subsamples))
     return Edges.joined(
-        list(Ensemble(Profiles(measured), fold, tallies, checked, workers).blocks(causes))
+        list(Ensemble(Profiles(measured), fold, tallies, checked).blocks(causes))
     )

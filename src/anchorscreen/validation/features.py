@@ -3,67 +3,58 @@
 from functools import cached_property
 
 import numpy as np
-import scipy.sparse
+from sklearn.linear_model import RidgeCV
 
 from anchorscreen.data.profiles import Profiles, column_means
 from anchorscreen.data.screen import Screen
 from anchorscreen.methods.correlation import correlate
 from anchorscreen.methods.training import Training
-from anchorscreen.solvers.corrections import deconfounded, spectral_ridge
-from anchorscreen.spans import spans
+from anchorscreen.validation.hurdles import hurdles, nearness
+from anchorscreen.validation.links import Links
 
-Features = dict[str, np.ndarray]  # each broadcasts to causes by genes
-_MEDIATORS = 5
+Features = dict[str, np.ndarray]  # none negative; each broadcasts to causes by genes
+_LEAST_DEPTHS = 10
 _SMALL = 1e-12
 
 
 class Evidence:
-    """`screen` holds the samples as they are fitted, and `profiles` their means as measured."""
+    """`screen` holds the samples as they are fitted, and `profiles` their means as measured.
 
-    def __init__(self, screen: Screen, profiles: Profiles, rule: str, workers: int) -> None:
-        self.training, self.profiles, self.rule = Training(screen, workers), profiles, rule
+    Sizes are in hurdles: 1 is as far as the response must move for `rule`, which calls a `share`
+    of all pairs true.
+    """
+
+    def __init__(self, screen: Screen, profiles: Profiles, rule: str, share: float) -> None:
+        self.training, self.profiles = Training(screen), profiles
+        self.links = Links(self.training)
         shifts = profiles.without_own(profiles.shifts)
+        self.hurdle = hurdles(profiles, rule, share)
         self.z = np.nan_to_num(shifts / profiles.spread).astype(np.float32)
         self.prior = column_means(np.abs(shifts) / profiles.spread)
         self.scatter = np.sqrt(column_means(shifts**2))
         self.largest = np.nan_to_num(np.fmax.reduce(np.abs(shifts), initial=0))
         self.depth = profiles.typical_depth
+        # Under `sie` every gene has just two extremes to give, however readily it moves.
+        rate = np.ones(len(self.prior))
+        if rule != "sie":
+            rate = column_means(nearness(shifts / self.hurdle))
+        self.rate = rate / max(rate.mean(), _SMALL)
 
     @cached_property
-    def hurdle(self) -> np.ndarray:
-        """How far each gene must move for the rule to call the pair true, up to one factor."""
-        controls = self.profiles.controls
-        if self.rule == "sie":
-            hurdle = np.fmax(self.largest, (controls.highest - controls.lowest) / 2)
-        elif self.rule == "outside_controls":
-            hurdle = (controls.highest - controls.lowest) / 2
-        else:
-            hurdle = self.profiles.spread
-        return np.where(hurdle > 0, hurdle, np.inf)
-
-    @cached_property
-    def _kernel(self) -> tuple[np.ndarray, np.ndarray]:
-        """Correlations and norms under Lava's kernel, which damps what hidden factors explain."""
-        moments = self.training.moments
-        matrix = deconfounded(moments, spectral_ridge(moments.spectrum[0])).gram.rounded
-        scale = 1 / np.sqrt(np.maximum(matrix.diagonal(), _SMALL))
-        matrix *= scale
-        matrix *= scale[:, None]
-        np.fill_diagonal(matrix, 0)
-        return matrix, 1 / scale / np.median(1 / scale)
-
-    @cached_property
-    def _noise(self) -> float:
-        """The standard deviation of those correlations among the many pairs that have none."""
-        sizes = np.abs(self._kernel[0][:: len(self._kernel[0]) // 200 + 1])
-        return float(np.median(sizes[sizes > 0])) / 0.6745 if sizes.any() else 1.0
-
-    @cached_property
-    def _links(self) -> np.ndarray:
-        """How far each gene's correlations stand out from noise: a hub is more often the cause."""
-        matrix, root = self._kernel[0], np.sqrt(len(self.training.screen.obs))
-        excess = (np.maximum(np.abs(matrix[part]) * root - 3, 0) for part in spans(len(matrix), 64))
-        return np.concatenate([part.sum(axis=1) for part in excess])
+    def _relative_depths(self) -> np.ndarray:
+        """How far each gene would fall, beside the typical: a faint gene cannot fall far."""
+        profiles, known = self.profiles, ~np.isnan(self.profiles.depths)
+        if known.sum() < _LEAST_DEPTHS or self.depth == 0:
+            return np.ones(len(self.prior))
+        spreads = (self.scatter, self.links.shared, self.links.noise, profiles.controls.deviation)
+        table = np.column_stack(
+            [*(np.log(_relative(s) + 0.01) for s in spreads), np.nan_to_num(profiles.controls.mean)]
+        )
+        table /= np.maximum(table.std(axis=0), _SMALL)
+        model = RidgeCV(np.geomspace(0.1, 1e4, 11)).fit(
+            table[profiles.screen.causes[known]], profiles.depths[known] / self.depth
+        )
+        return np.clip(model.predict(table), 0.1, 3)
 
     @cached_property
     def _controls(self) -> np.ndarray:
@@ -74,56 +65,52 @@ class Evidence:
         moments = Training(screen.subset(rows)).moments
         return moments.standardised(moments.rows).astype(np.float32)
 
-    def slopes(self, causes: np.ndarray) -> np.ndarray:
-        matrix, norms = self._kernel
-        slopes = matrix[causes] * norms / norms[causes, None]
-        return self.training.moments.unscaled(slopes, causes[:, None], slice(None))
+    def sizes(self, slopes: np.ndarray, causes: np.ndarray) -> np.ndarray:
+        """How far the responses would move at these slopes, were the causes knocked out."""
+        sizes = np.abs(slopes, dtype=np.float32)
+        sizes *= abs(self.depth) * self._relative_depths[causes, None].astype(np.float32)
+        return sizes / self.hurdle.astype(np.float32)
 
     def features(self, causes: np.ndarray) -> Features:
-        self.training.causes = causes
-        correlation, slope = correlate(self.training)
-        partial, z = self._kernel[0][causes], self.z
-        strength = np.abs(partial)
-
-        mediators = np.argpartition(-strength, min(_MEDIATORS, strength.shape[1] - 1))[
-            :, :_MEDIATORS
-        ]
-        steps = scipy.sparse.csr_array(
-            (np.take_along_axis(partial, mediators, 1).ravel(), mediators.ravel(),
-             np.arange(len(causes) + 1) * mediators.shape[1]), partial.shape,
-        )  # fmt: skip
+        self.training.causes, links, z = causes, self.links, self.z
+        correlation, slopes = correlate(self.training)
+        link = links.correlations(causes)
+        link_z = link / links.chance
+        paths = links.along_paths(link_z)
+        ahead, back = links.outliers_passed(causes)
         # How the response behaved in the mutants where the cause moved as its own knockout would.
-        mimics = np.maximum(np.sign(self.depth) * z[:, causes], 0).T ** 2
+        mimics = np.maximum(z[:, causes] * (1 if self.depth > 0 else -1), 0).T ** 2
         mimics /= np.maximum(mimics.sum(axis=1, keepdims=True), _SMALL)
-        reverse = np.full(partial.shape, np.nan, dtype=np.float32)
-        known = self.profiles.screen.causes
-        reverse[:, known] = np.abs(z[self.profiles.of_causes][:, causes].T)
-        reach = (
-            self.profiles.spread / self.hurdle if self.rule in ("sie", "outside_controls") else 1
-        )
-        reach = np.nan_to_num(reach)
-        # Under `sie` every gene has just two extremes to give, however readily it moves.
-        odds = np.ones_like(self.prior) if self.rule == "sie" else (self.prior * reach) ** 2
+        reach = np.nan_to_num(self.profiles.spread, posinf=0) / self.hurdle
+        reverse = np.zeros(link.shape, dtype=np.float32)
+        reverse[:, self.profiles.screen.causes] = np.abs(z[:, causes][self.profiles.of_causes].T)
+        hub = 100 * np.mean(np.maximum(np.abs(link_z) - 2.5, 0) ** 2, axis=1, keepdims=True)
         return {
-            "correlation": np.abs(correlation),
-            "partial": strength / self._noise,
-            "partial_share": strength / np.maximum(strength.max(axis=1, keepdims=True), _SMALL),
+            "correlation": np.abs(correlation, dtype=np.float32),
             "in_controls": np.abs(self._controls[:, causes].T @ self._controls),
-            "size": np.abs(slope * self.depth) / self.hurdle,
-            "partial_size": np.abs(self.slopes(causes) * self.depth) / self.hurdle,
-            "paths": np.abs(steps @ self._kernel[0]) / self._noise,
-            "mimicked": np.abs(mimics @ z) * reach,
+            "link": np.abs(link_z),
+            "paths": np.abs(paths),
+            "link_and_paths": np.abs(link_z + paths * np.minimum(hub, 1)),
+            "outliers_ahead": np.abs(ahead),
+            "outliers_back": np.abs(back),
             "reverse": reverse,
+            "size": self.sizes(slopes, causes),
+            "direct_size": self.sizes(links.slopes(causes), causes),
+            "link_size": self.sizes(links.in_units(link, causes), causes),
+            "mimicked": np.abs(mimics @ z) * reach.astype(np.float32),
+            "response_rate": self.rate,
             "response_prior": self.prior * reach,
-            "response_odds": odds / max(odds.mean(), _SMALL),
-            "usual_largest": np.median(self.largest / self.hurdle),
             "response_scatter": self.scatter / self.hurdle,
             "response_largest": self.largest / self.hurdle,
-            "response_spread": self.scatter / max(abs(self.depth), _SMALL),
-            "cause_prior": self.prior[causes, None],
-            "cause_spread": self.scatter[causes, None] / max(abs(self.depth), _SMALL),
-            "cause_links": self._links[causes, None],
-            "response_links": self._links,
-            "cause_novelty": self._kernel[1][causes, None],
-            "response_novelty": self._kernel[1],
+            "response_noise": _relative(links.noise),
+            "cause_depth": self._relative_depths[causes, None],
+            "cause_prior": _relative(self.prior)[causes, None],
+            "cause_spread": _relative(self.scatter)[causes, None],
+            "cause_noise": _relative(links.noise)[causes, None],
+            "cause_shared": _relative(links.shared)[causes, None],
+            "cause_links": hub,
         }
+
+
+def _relative(values: np.ndarray) -> np.ndarray:
+    return values / np.median(values[values > 0]) if (values > 0).any() else np.zeros(len(values))

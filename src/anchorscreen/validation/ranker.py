@@ -1,127 +1,191 @@
 """From a pair's features to the chance that it is true.
 
-A logistic model ranks all pairs. Its weights may differ for the pairs that the methods select,
-and among those, boosted trees refine it. With too few true pairs, a fixed blend stands in.
+A broad logistic model ranks all pairs, and is shrunk towards a fixed blend, which stands in where
+there is too little to learn from. Candidates, the pairs with a sign of a direct link, get a model
+of their own. Half its label is the part of the effect that hidden factors do not explain, since
+only that part follows from the link. It is then calibrated on the truth.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
 
 from anchorscreen.validation.features import Features
 
-LEAST_TRUE, LEAST_CAUSES = 50, 20
-_LEAST_FOR_TREES = 30
-_SELECTED = 0.05  # mean frequency over the methods
-_FALSE_PAIRS = 100_000  # drawn at random to learn from, besides the selected ones
-_MOST_PAIRS = 300_000  # of the true, and of the selected
-_BLEND_SCALE = 5  # so that the penalty shrinks towards the blend, not towards nothing
+LEAST_TRUE, LEAST_CAUSES = 10, 20
+_LEAST_CANDIDATES = 30  # true ones, and false ones
+_SELECTED, _LINKED = 0.05, 3.0  # a candidate's mean frequency over the methods, or its link's z
+_OTHER_PAIRS = 60_000  # drawn at random to learn from, besides the true and the candidates
+_MOST_PAIRS = 200_000  # of the true, and of the candidates
+_NEAR_MISSES = 100  # they weigh as much as the truth where there are this many true pairs
+# The broad model's inputs, each with a scale: the smaller, the more its weight is shrunk.
+# A cause's features repeat in all its pairs, and so have less evidence than they seem to.
+_BROAD = {
+    "blend": 10, "link": 1, "link_size": 1, "size": 1, "correlation": 1, "mimicked": 1,
+    "response_rate": 1, "response_prior": 1, "response_scatter": 1, "response_largest": 1,
+    "cause_depth": 0.3, "cause_prior": 0.3, "cause_spread": 0.3, "cause_links": 0.3,
+}  # fmt: skip
 
 
-def _frequency(features: Features) -> np.ndarray:
+class Labels(NamedTuple):
+    """What the training knockouts showed, causes by genes."""
+
+    is_true: np.ndarray
+    defined: np.ndarray
+    nearness: np.ndarray  # of the effect to the rule's hurdle
+    direct: np.ndarray  # the same for the effect without the hidden factors
+
+    def where(self, index: np.ndarray) -> "Labels":
+        return Labels(*(values[index] for values in self))
+
+
+def blend(features: Features) -> np.ndarray:
+    """Relative odds: how often the response moves far, and more where the slope says it will."""
+    size = features["size"] * features["direct_size"]
+    return (features["response_rate"] + 1e-3) * (1 + 3 * size / (1 + size))
+
+
+def _with_summaries(features: Features) -> tuple[Features, np.ndarray]:
+    """Also the blend and the mean frequency of selection, and which pairs are candidates."""
     parts = [values for name, values in features.items() if name.endswith("_frequency")]
-    return np.mean(parts, axis=0) if parts else expit(2 * (features["partial"] - 4))
+    frequency = sum(parts, np.zeros_like(features["link"])) / max(len(parts), 1)
+    candidates = (frequency > _SELECTED) | (features["link"] > _LINKED)
+    return {**features, "blend": blend(features), "frequency": frequency}, candidates
 
 
-def blend(features: Features, frequency: np.ndarray) -> np.ndarray:
-    """Relative odds: the response's tendency to move, plus a clear link that is large enough."""
-    size = features["size"] * features["partial_size"]
-    size = size / (size + features["usual_largest"] ** 2 + 1e-12)
-    link = 30 * (0.1 + frequency) * expit(2 * (features["partial"] - 5)) + 5 * frequency**4
-    return features["response_odds"] + size * link + 1e-6
+def _chosen(features: Features, chosen: np.ndarray) -> Features:
+    return {k: np.broadcast_to(v, chosen.shape)[chosen] for k, v in features.items()}
 
 
-def _inputs(features: Features, frequency: np.ndarray) -> list[np.ndarray]:
-    """On a log scale, which suits sizes, with the blend last."""
-    inputs = [
-        np.log1p(
-            np.nan_to_num(values, posinf=0).astype(np.float32)
-            * (1 if "frequency" in name or "reverse" in name else 10)
+def _logarithm(name: str, values: np.ndarray) -> np.ndarray:
+    """Sizes act by their ratios, down to a floor below which they are all alike."""
+    floor = 1e-3 if name in ("blend", "response_rate") else 0.1
+    if name.endswith(("frequency", "reversed", "reverse", "link")):
+        floor = 1
+    return np.log(np.add(values, floor, dtype=np.float32))
+
+
+class _Logistic:
+    """Log odds, from labels that may lie between 0 and 1."""
+
+    def __init__(
+        self, inputs: list[np.ndarray], labels: np.ndarray, weights: np.ndarray,
+        looseness: float, scales: float | list[float] = 1,
+    ) -> None:  # fmt: skip
+        table = np.column_stack(inputs).astype(np.float64)
+        self._centres = table.mean(axis=0)
+        factors = np.asarray(scales) / (table.std(axis=0) + 0.01)
+        table = (table - self._centres) * factors
+        model = LogisticRegression(C=looseness, solver="newton-cholesky").fit(
+            np.vstack([table, table]),
+            np.repeat([1, 0], len(table)),
+            np.concatenate([weights * labels, weights * (1 - labels)]),
         )
-        for name, values in features.items()
-        if np.ndim(values)
-    ]
-    return [*inputs, np.log(blend(features, frequency)).astype(np.float32)]
+        self._intercept, self._slopes = model.intercept_[0], model.coef_[0] * factors
+
+    def __call__(self, inputs: list[np.ndarray]) -> np.ndarray:
+        terms = zip(inputs, self._centres, self._slopes, strict=True)
+        return self._intercept + sum(slope * (values - centre) for values, centre, slope in terms)
 
 
-def _table(inputs: list[np.ndarray], chosen: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.broadcast_to(values, chosen.shape)[chosen] for values in inputs])
+class _CandidateModel:
+    def __init__(
+        self, features: Features, broad: np.ndarray, labels: Labels, weights: np.ndarray, seed: int
+    ) -> None:
+        from sklearn.ensemble import HistGradientBoostingRegressor  # small screens need not load it
+
+        inputs = self._inputs(features, broad)
+        target = (labels.direct + labels.is_true) / 2
+        self._linear = _Logistic(inputs, target, weights, 0.03)
+        self._trees = HistGradientBoostingRegressor(
+            learning_rate=0.06, max_iter=80, max_leaf_nodes=8, max_features=0.3, max_bins=63,
+            early_stopping=False, random_state=seed % 2**32,
+        ).fit(np.column_stack([*inputs, self._linear(inputs)]), target, weights)  # fmt: skip
+        direct = self._direct(inputs)
+        self._bend = np.quantile(direct, 0.9)
+        self._calibration = _Logistic(
+            self._summary(direct, features, broad), labels.is_true, weights, 1
+        )
+
+    def __call__(self, features: Features, broad: np.ndarray) -> np.ndarray:
+        direct = self._direct(self._inputs(features, broad))
+        return self._calibration(self._summary(direct, features, broad))
+
+    @staticmethod
+    def _inputs(features: Features, broad: np.ndarray) -> list[np.ndarray]:
+        return [*(_logarithm(name, values) for name, values in features.items()), broad]
+
+    def _direct(self, inputs: list[np.ndarray]) -> np.ndarray:
+        linear = self._linear(inputs)
+        refined = self._trees.predict(np.column_stack([*inputs, linear]))
+        return (linear + logit(np.clip(refined, 0.002, 0.98))) / 2
+
+    def _summary(self, direct: np.ndarray, features: Features, broad: np.ndarray) -> list[np.ndarray]:
+        return [direct, np.maximum(direct - self._bend, 0), broad, np.log(features["cause_depth"])]
 
 
 class Ranker:
-    """`is_true` and `defined` are the training labels, causes by genes."""
+    """`collect` every block of the training pairs and then `learn`, if it `learns`."""
 
     def __init__(self, is_true: np.ndarray, defined: np.ndarray, seed: int) -> None:
-        n_true, n_causes, n_pairs = is_true.sum(), is_true.any(axis=1).sum(), defined.sum()
+        n_true, n_pairs, n_causes = int(is_true.sum()), int(defined.sum()), defined.any(1).sum()
         self.learns = min(n_true, n_pairs - n_true) >= LEAST_TRUE and n_causes >= LEAST_CAUSES
-        self.summary = f"learnt from {n_true:,} true training pairs of {n_causes:,} causes"
+        found = f"{n_true:,} true pairs among {n_causes:,} training causes"
+        self.summary = f"learnt from {found}"
         if not self.learns:
             self.summary = (
-                f"a fixed blend is used, as {n_true:,} true training pairs of {n_causes:,} causes "
-                f"are too few to learn from (it takes {LEAST_TRUE} of {LEAST_CAUSES})"
+                f"a fixed blend is used, as {found} are too few to learn from "
+                f"(it takes {LEAST_TRUE} among {LEAST_CAUSES})"
             )
+        self.true_share = (n_true + 1) / (n_pairs + 2)
+        self._n_true, self._n_pairs = n_true, n_pairs
         self._seed, self._rng = seed, np.random.default_rng(seed)
-        self._base_odds = (n_true + 1) / (n_pairs - n_true + 1)
-        self._shares = (_FALSE_PAIRS / max(n_pairs, 1), _MOST_PAIRS / max(n_true, 1))
-        self._n_pairs = max(n_pairs, 1)
-        self._examples: list[tuple[np.ndarray, ...]] = []
-        self._trees: Any = None
+        self._examples: list[tuple[Features, Labels, np.ndarray]] = []
+        self._of_candidates: _CandidateModel | None = None
 
-    def collect(self, features: Features, is_true: np.ndarray, defined: np.ndarray) -> None:
+    def collect(self, features: Features, labels: Labels) -> None:
         """Keep a weighted sample of some training pairs."""
-        frequency = _frequency(features)
-        selected = frequency > _SELECTED
-        of_selected = _MOST_PAIRS / max(selected.mean() * self._n_pairs, 1)
-        chance = np.where(
-            is_true, self._shares[1], np.where(selected, of_selected, self._shares[0])
-        )
-        chance = np.minimum(chance, 1)
-        kept = defined & (self._rng.random(defined.shape) < chance)
-        table = _table(_inputs(features, frequency), kept)
-        self._examples.append((table, frequency[kept], is_true[kept], 1 / chance[kept]))
+        features, candidates = _with_summaries(features)
+        of_candidates = _MOST_PAIRS / max(candidates.mean() * self._n_pairs, 1)
+        chance = np.where(candidates, of_candidates, _OTHER_PAIRS / self._n_pairs)
+        chance = np.minimum(np.where(labels.is_true, _MOST_PAIRS / self._n_true, chance), 1)
+        kept = labels.defined & (self._rng.random(chance.shape) < chance)
+        examples = _chosen({**features, "candidate": candidates}, kept)
+        self._examples.append((examples, labels.where(kept), 1 / chance[kept]))
 
     def learn(self) -> None:
-        from sklearn.ensemble import HistGradientBoostingClassifier  # the blend need not load it
-        from sklearn.linear_model import LogisticRegression
-
-        table, frequency, is_true, weights = map(np.concatenate, zip(*self._examples, strict=True))
+        blocks, parts, weighted = zip(*self._examples, strict=True)
         self._examples = []
-        self._centre, self._scale = table.mean(axis=0), table.std(axis=0) + 1e-3
-        standard = (table - self._centre) / self._scale
-        design = np.hstack([standard, standard * np.sqrt(frequency)[:, None]], dtype=np.float64)
-        design[:, len(self._scale) - 1] *= _BLEND_SCALE
-        linear = LogisticRegression(C=0.1, solver="newton-cholesky").fit(design, is_true, weights)
-        self._intercept, self._weights = linear.intercept_[0], linear.coef_.reshape(2, -1).copy()
-        self._weights[0, -1] *= _BLEND_SCALE
-        selected = frequency > _SELECTED
-        if np.bincount(is_true[selected], minlength=2).min() >= _LEAST_FOR_TREES:
-            odds = linear.decision_function(design[selected]).astype(np.float32)
-            self._trees = HistGradientBoostingClassifier(
-                learning_rate=0.05,
-                max_leaf_nodes=6,
-                l2_regularization=5,
-                max_features=0.3,
-                early_stopping=False,
-                random_state=self._seed % 2**32,
-            ).fit(np.column_stack([table[selected], odds]), is_true[selected], weights[selected])
+        features = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        labels = Labels(*map(np.concatenate, zip(*parts, strict=True)))
+        weights, candidates = np.concatenate(weighted), features.pop("candidate")
+
+        near = labels.nearness * min(self._n_true / max(weights @ labels.nearness, 1e-9), 1)
+        trust = self._n_true / (self._n_true + _NEAR_MISSES)
+        inputs = self._broad_inputs(features)
+        self._broad = _Logistic(
+            inputs, trust * labels.is_true + (1 - trust) * near, weights, 0.02, [*_BROAD.values()]
+        )
+        if np.bincount(labels.is_true[candidates], minlength=2).min() >= _LEAST_CANDIDATES:
+            self._of_candidates = _CandidateModel(
+                _chosen(features, candidates),
+                self._broad(inputs)[candidates],
+                labels.where(candidates),
+                weights[candidates],
+                self._seed,
+            )
+
+    @staticmethod
+    def _broad_inputs(features: Features) -> list[np.ndarray]:
+        return [_logarithm(name, features[name]) for name in _BROAD]
 
     def score(self, features: Features) -> np.ndarray:
-        frequency = _frequency(features)
         if not self.learns:
-            return expit(np.log(self._base_odds * blend(features, frequency), dtype=np.float64))
-        inputs = _inputs(features, frequency)
-        plain, gated = np.zeros((2, *frequency.shape))
-        for values, centre, (first, second) in zip(
-            inputs, self._centre, (self._weights / self._scale).T, strict=True
-        ):
-            centred = values - centre
-            plain += first * centred
-            gated += second * centred
-        odds = self._intercept + plain + np.sqrt(frequency) * gated
-        if self._trees is not None and (selected := frequency > _SELECTED).any():
-            refined = self._trees.decision_function(
-                _table([*inputs, odds.astype(np.float32)], selected)
-            )
-            odds[selected] = (odds[selected] + refined) / 2
+            return expit(logit(self.true_share) + np.log(blend(features)))
+        features, candidates = _with_summaries(features)
+        odds = self._broad(self._broad_inputs(features))
+        if self._of_candidates and candidates.any():
+            odds[candidates] = self._of_candidates(_chosen(features, candidates), odds[candidates])
         return expit(odds)

@@ -1,0 +1,63 @@
+"""How two genes move together once the hidden factors, such as slow growth, are taken out."""
+
+import numpy as np
+
+from anchorscreen.methods.training import Training
+from anchorscreen.solvers.factors import OUTLYING, without_factors
+
+_MOST_ENTRIES, _LEAST_SAMPLES = 2**24, 2000  # of more samples, an even share is used
+_MEDIATING = 2.0  # the z from which a gene stands in for the cause
+_SMALL = 1e-9
+
+
+class Links:
+    """Methods give causes by genes. No gene's own knockouts count."""
+
+    def __init__(self, training: Training) -> None:
+        screen = training.screen
+        most = max(_MOST_ENTRIES // len(screen.genes), _LEAST_SAMPLES)
+        rows = np.arange(0, len(screen.obs), -(-len(screen.obs) // most))
+        values = np.where(screen.hits[rows].toarray(), np.nan, screen.take(rows))
+        values -= np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
+        values[:, training.moments.norms == 0] = 0
+        residuals, self.noise, self.shared = without_factors(values)
+        self._inverse_noise = 1 / np.where(self.noise > 0, self.noise, np.inf)
+        self._residuals = residuals * self._inverse_noise
+        self._outliers = self._residuals - np.clip(self._residuals, -OUTLYING, OUTLYING)
+        usual = self._residuals - self._outliers
+        usual -= usual.mean(axis=0)
+        self._usual = usual / np.maximum(np.linalg.norm(usual, axis=0), _SMALL)
+        self._outlying = np.linalg.norm(self._outliers, axis=0)
+        sizes = np.abs(self.correlations(np.arange(0, usual.shape[1], usual.shape[1] // 200 + 1)))
+        # Most pairs have no link, so their correlations say what chance gives.
+        self.chance = float(np.median(sizes[sizes > 0])) / 0.6745 if sizes.any() else 1.0
+
+    def correlations(self, causes: np.ndarray) -> np.ndarray:
+        """With outliers clipped: one knockout upstream of both genes would link them."""
+        correlations = self._usual[:, causes].T @ self._usual
+        correlations[np.arange(len(causes)), causes] = 0
+        return correlations
+
+    def in_units(self, slopes: np.ndarray, causes: np.ndarray) -> np.ndarray:
+        return slopes * self.noise * self._inverse_noise[causes, None]
+
+    def slopes(self, causes: np.ndarray) -> np.ndarray:
+        own = self._residuals[:, causes]
+        squares = np.maximum((own**2).sum(axis=0), _SMALL)
+        return self.in_units((own / squares).T @ self._residuals, causes)
+
+    def along_paths(self, z: np.ndarray) -> np.ndarray:
+        """The z of each gene against the sum of the cause's other links, whose own z are given."""
+        weights = z - np.clip(z, -_MEDIATING, _MEDIATING)
+        mediated = weights @ self._usual.T
+        norms = np.maximum(np.linalg.norm(mediated, axis=1, keepdims=True), 1e-3)
+        return (mediated @ self._usual - weights) / (norms * self.chance)
+
+    def outliers_passed(self, causes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The z of the response where the cause is an outlier, and the reverse.
+
+        A cause passes each of its outliers on, but need not share those of its response.
+        """
+        ahead = self._outliers[:, causes].T @ self._residuals
+        back = self._residuals[:, causes].T @ self._outliers
+        return ahead / np.hypot(self._outlying[causes, None], 1), back / np.hypot(self._outlying, 1)
