@@ -17,8 +17,6 @@ from helpers import ROOT, assert_same_scores, changed_since, cli, random_screen,
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from anchorscreen import fit, simulate
-from anchorscreen.data.simulate import simulate_raw
-from anchorscreen.settings.reading import Simulation
 from anchorscreen.tables import read_table
 
 METHODS = [
@@ -83,17 +81,6 @@ def test_predictions_are_for_unperturbed_genes_and_stay_text(finished):
     for name in ("predictions", "folds", "top_pairs", "environments"):
         cells = (finished / f"{name}.tsv").read_text().replace("\n", "\t").split("\t")
         assert not any(cell.startswith(("=", "@")) for cell in cells)
-
-
-def test_the_ensemble_finds_and_signs_true_effects():
-    adata = simulate(genes=400, targets=250, seed=12)
-    free = adata.var_names[~adata.var_names.isin(adata.obs["perturbation"])]
-    best = fit(adata, "ensemble", subsamples=10, causes=free).head(20)
-    model = simulate_raw(Simulation(genes=400, targets=250, seed=12))[1].model
-    causes, responses = (adata.var_names.get_indexer(best[key]) for key in ("cause", "response"))
-    real = model.total_effects(causes)[np.arange(20), responses]
-    assert (np.abs(real) > 0.1).sum() >= 5  # guessing finds fewer than 0.3
-    assert (np.sign(real) == np.sign(best["coefficient"]))[np.abs(real) > 0.1].all()
 
 
 @pytest.mark.parametrize("kind", ["bulk", "filtered cells"])

@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from anchorscreen.solvers.spectrum import left_eigenpairs
+
 MAD_TO_SD = 1.482602218505602
 OUTLYING = 3.0  # in units of noise
 _ROUNDS = 3
+_LEAST_REACH, _LEAST_SHARE = 5, 0.03  # of the variables that a factor moves
 
 
 class Residuals(NamedTuple):
@@ -24,7 +27,7 @@ def without_factors(values: np.ndarray) -> Residuals:
     values = np.where(missing, 0, values).astype(np.float32)
     noise, clipped = _root_mean_square(values), values
     for _ in range(_ROUNDS):
-        explained = _leading_part(clipped / np.where(noise > 0, noise, 1)) * noise
+        explained = _factor_part(clipped / np.where(noise > 0, noise, 1)) * noise
         residuals = values - explained
         residuals[missing] = 0
         # The median is 0 for a gene that most cells do not express.
@@ -39,12 +42,17 @@ def _root_mean_square(values: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("ij,ij->j", values, values) / max(len(values), 1))
 
 
-def _leading_part(matrix: np.ndarray) -> np.ndarray:
-    """The components above the noise, by the threshold of Gavish and Donoho 2014."""
-    if len(matrix) > matrix.shape[1]:
-        return _leading_part(matrix.T).T
-    squares, vectors = np.linalg.eigh(matrix @ matrix.T)
-    sizes, aspect = np.sqrt(np.maximum(squares, 0)), len(matrix) / matrix.shape[1]
-    threshold = np.median(sizes) * np.polyval([0.56, -0.95, 1.82, 1.43], aspect)
-    leading = vectors[:, len(sizes) - min((sizes > threshold).sum(), len(sizes) // 3) :]
-    return leading @ (leading.T @ matrix)
+def _factor_part(matrix: np.ndarray) -> np.ndarray:
+    """The components that stand above the noise (Gavish and Donoho 2014) and move many variables.
+
+    One that moves few is a link among them, or an outlier, and has to stay in the residuals.
+    """
+    squares, loadings = left_eigenpairs(matrix.T)
+    if len(squares) == 0:
+        return matrix
+    aspect = min(matrix.shape) / max(matrix.shape)
+    above = squares > np.median(squares) * np.polyval([0.56, -0.95, 1.82, 1.43], aspect) ** 2
+    loadings = loadings[:, above][:, ::-1][:, : len(squares) // 3]
+    reach = 1 / np.sum(np.square(loadings) ** 2, axis=0)
+    loadings = loadings[:, reach >= max(_LEAST_REACH, _LEAST_SHARE * len(loadings))]
+    return matrix @ loadings @ loadings.T

@@ -1,0 +1,108 @@
+"""The ensemble's parts, against planted structure and hand-worked cases."""
+
+import numpy as np
+import pytest
+from helpers import make_screen, random_screen
+from sklearn.metrics import average_precision_score
+
+from anchorscreen import fit, simulate
+from anchorscreen.data.profiles import Profiles
+from anchorscreen.data.screen import Screen
+from anchorscreen.data.simulate import simulate_raw
+from anchorscreen.methods.training import Training
+from anchorscreen.settings.analysis import Thresholds
+from anchorscreen.settings.reading import Simulation
+from anchorscreen.solvers.factors import without_factors
+from anchorscreen.validation.ensemble import Ensemble, EnsembleOptions
+from anchorscreen.validation.folds import Fold, assign_folds
+from anchorscreen.validation.hurdles import hurdles, nearness
+from anchorscreen.validation.links import Links
+from anchorscreen.validation.truth import TRUE, find_truth
+
+
+def as_screen(adata):
+    return Screen(adata.X, adata.obs, adata.var)
+
+
+def planted(shape, seed=0):
+    """Three strong factors, and noise whose SD differs between the variables."""
+    rng = np.random.default_rng(seed)
+    shared = rng.normal(size=(shape[0], 3)) @ rng.normal(size=(3, shape[1]))
+    scale = rng.uniform(0.2, 1, shape[1])
+    return shared, rng.normal(size=shape) * scale, scale
+
+
+@pytest.mark.parametrize("shape", [(150, 400), (400, 150)])
+def test_planted_factors_go_and_outliers_stay(shape):
+    shared, noise, scale = planted(shape)
+    noise[5, 7], noise[9, 1] = 40, np.nan
+    found = without_factors(np.c_[shared + noise, np.zeros(shape[0])])
+    assert np.median(found.noise[:-1] / scale) == pytest.approx(1, abs=0.05)
+    assert np.median(np.abs(found.values[:, :-1] - np.nan_to_num(noise))) < 0.1
+    assert found.values[5, 7] == pytest.approx(40, abs=1)
+    assert found.values[9, 1] == found.noise[-1] == 0
+
+
+def test_a_link_is_found_beneath_the_factors_and_the_responses_own_knockout():
+    shared, noise, _ = planted((600, 120))
+    noise[:, 1] -= 0.7 * noise[:, 0]
+    values = shared + noise
+    values[-1, 1] = -500
+    links = Links(Training(as_screen(make_screen(values, ["control"] * 599 + ["g1"]))))
+    z = links.correlations(np.array([0]))[0] / links.chance
+    assert np.argmax(np.abs(np.corrcoef(values.T)[0, 1:])) != 0
+    assert z[1] < -8
+    assert np.abs(z[2:]).max() < 4.5
+    assert links.slopes(np.array([0]))[0, 1] == pytest.approx(-0.7, abs=0.15)
+
+
+def test_hurdles_are_where_the_rules_draw_their_line():
+    profiles = Profiles(as_screen(random_screen()))
+    truth = find_truth(profiles, "zscore", Thresholds(top_share=0.1))
+    near = nearness(truth.effects / hurdles(profiles, "zscore", 0.1))
+    assert (near[truth.states == TRUE] > 0.49).all()
+    assert (near[truth.states == 0] < 0.51).all()
+
+    values = [[1, 0], [-1, 0], [-9, 2], [0.5, -7]]
+    small = Profiles(as_screen(make_screen(values, ["control", "control", "g0", "g1"])))
+    centre = np.median(values[2:], axis=0)  # two controls are too few to be the reference
+    np.testing.assert_allclose(hurdles(small, "sie", 0.1), [0.5 - centre[0], 2 - centre[1]])
+
+
+def test_it_finds_and_signs_true_effects():
+    adata = simulate(genes=400, targets=250, seed=12)
+    free = adata.var_names[~adata.var_names.isin(adata.obs["perturbation"])]
+    best = fit(adata, "ensemble", subsamples=10, causes=free).head(20)
+    model = simulate_raw(Simulation(genes=400, targets=250, seed=12))[1].model
+    causes, responses = (adata.var_names.get_indexer(best[key]) for key in ("cause", "response"))
+    real = model.total_effects(causes)[np.arange(20), responses]
+    assert (np.abs(real) > 0.1).sum() >= 5  # guessing finds fewer than 0.3
+    assert (np.sign(real) == np.sign(best["coefficient"]))[np.abs(real) > 0.1].all()
+
+
+@pytest.mark.parametrize(("targets", "summary"), [(24, "a fixed blend"), (60, "learnt from")])
+def test_with_or_without_learning_it_knows_which_genes_respond(targets, summary):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(30 + targets, 80))
+    values[30:, -4:] *= 8
+    values[30 + np.arange(targets), np.arange(targets)] -= 10
+    values[:, 70] = 3
+    screen = as_screen(make_screen(values, ["control"] * 30 + [f"g{k}" for k in range(targets)]))
+    fold = Fold(screen, assign_folds(screen.targets, 3, 0), 1)
+    ensemble = Ensemble(Profiles(screen), fold, {}, EnsembleOptions(subsamples=0, truth="zscore"))
+    (edges,) = ensemble.blocks(fold.causes)
+    assert ensemble.ranker.summary.startswith(summary)
+    assert average_precision_score(edges.response >= 76, edges.score) > 0.9
+    assert edges.score.mean() == pytest.approx(0.01, rel=0.7)
+
+
+@pytest.mark.parametrize("rule", ["sie", "outside_controls", "zscore", "differential"])
+@pytest.mark.parametrize("seed", range(2))
+def test_gaps_constants_and_copies_leave_every_score_a_chance(rule, seed):
+    adata = random_screen(seed, genes=40, controls=3 + 20 * seed, targets=30, replicates=1 + seed)
+    adata.X[np.random.default_rng(seed).random(adata.shape) < 0.1] = np.nan
+    adata.X[:, 3], adata.X[:, 4], adata.X[:, 35] = 0.1, np.nan, adata.X[:, 36]
+    edges = fit(adata, "ensemble", subsamples=2 * seed, truth=rule)
+    assert len(edges) == 40 * 39
+    assert edges["score"].between(0, 1).all()
+    assert np.isfinite(edges["coefficient"]).all()
