@@ -191,10 +191,7 @@ def _trace(
         listed = reach > 0 and full_steps <= 0 and size < LENGTH // 4
         full_steps -= 1
         if (listed := listed or kinks > 0) and kinks == 0:
-            if not surveyed:
-                scan(fit, active, search, size, PREDICTOR_LIMIT, STRENGTHS)
-            unlisted = enlist(shortlist, search.bound_bits, active.variables[:size], fit.response)
-            record(shortlist, kinks, penalty, active.values, size)
+            unlisted = _open_stretch(fit, active, search, size, penalty, surveyed)
             first_size, listed = size, unlisted < np.inf
         limit = anchor_limit(fit, active, size)
         leaving, drop = next_drop(fit, active, size)
@@ -215,17 +212,10 @@ def _trace(
             kinks += 1
             record(shortlist, kinks, penalty, active.values, size)
         if listed and (done or entering < 0 or kinks == KINKS):
-            scan(fit, active, search, size, PREDICTOR_LIMIT, STRENGTHS)
-            ends = (unlisted, strongest_unlisted(shortlist, search.bounds, search.bound_bits))
-            surveyed = is_proven(shortlist, kinks, active.factor, size, ends, reach)
+            surveyed = _stretch_holds(fit, active, search, size, kinks, unlisted, reach)
             full_steps, kinks = 0 if surveyed else kinks, 0
             if not surveyed:
-                while size > first_size:
-                    _release(active, search, size, size - 1)
-                    size -= 1
-                penalty = shortlist.kinks[0, 0]
-                for k in range(size):
-                    active.values[k] = shortlist.kinks[0, 1 + k]
+                size, penalty = first_size, _rewind(active, search, size, first_size)
                 continue
 
         if done:
@@ -243,6 +233,38 @@ def _trace(
             _release(active, search, size, leaving)
             size -= 1
     return size, False
+
+
+@helper
+def _open_stretch(
+    fit: Regression, active: Active, search: Search, size: int, penalty: float, surveyed: bool
+) -> float:
+    """Draw up a shortlist. Returns a bound on the strength of the variables left off it."""
+    if not surveyed:
+        scan(fit, active, search, size, PREDICTOR_LIMIT, STRENGTHS)
+    record(search.shortlist, int64(0), penalty, active.values, size)
+    return enlist(search.shortlist, search.bound_bits, active.variables[:size], fit.response)
+
+
+@helper
+def _stretch_holds(
+    fit: Regression, active: Active, search: Search, size: int, kinks: int, unlisted: float,
+    reach: float,
+) -> bool:  # fmt: skip
+    scan(fit, active, search, size, PREDICTOR_LIMIT, STRENGTHS)
+    ends = (unlisted, strongest_unlisted(search.shortlist, search.bounds, search.bound_bits))
+    return is_proven(search.shortlist, kinks, active.factor, size, ends, reach)
+
+
+@helper
+def _rewind(active: Active, search: Search, size: int, first_size: int) -> float:
+    """Go back to the start of the stretch, and return its λ."""
+    for slot in range(size - 1, first_size - 1, -1):
+        _release(active, search, slot + 1, slot)
+    start = search.shortlist.kinks[0]
+    for k in range(first_size):
+        active.values[k] = start[1 + k]
+    return start[0]
 
 
 @helper
