@@ -4,7 +4,9 @@ Pseudobulk fits cost the same for any number of cells, so two subsamples are eno
 the rules that read the cells with those of `cells`.
 """
 
-from benchmarks.measure import command, show_run
+import anndata
+
+from benchmarks.measure import command, header, row, show_run
 
 SCREENS = {"tenth": (8000, 1000, 27, "lasso"), "wide": (20_000, 300, 20, "anchor,icp,ensemble")}
 
@@ -23,3 +25,11 @@ def main(folder, seed):
         ]
         result = command("run", folder / f"{name}.h5ad", *settings, "--out", folder, "--cores", 2)
         show_run(f"{3000 + targets * cells:,} cells by {genes:,} genes", result, folder / name)
+
+    tenth = anndata.read_h5ad(folder / "tenth.h5ad")
+    tenth.X = tenth.X.tocsc()
+    tenth.write_h5ad(folder / "tenth_csc.h5ad")
+    header("check", "seconds", "GB")
+    for name in ("tenth.h5ad", "tenth_csc.h5ad"):
+        result = command("check", folder / name)
+        row(name, result.seconds, result.gb)
