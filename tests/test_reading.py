@@ -6,14 +6,16 @@ import lzma
 
 import h5py
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse
-from helpers import public
+from helpers import cli, public
 
 from anchorscreen import InputError, fit, read
 from anchorscreen.data import raw
+from anchorscreen.data.formats import matrices
 from anchorscreen.data.sources import input_files
 from anchorscreen.pipeline.fingerprints import files_digest
 from anchorscreen.settings.reading import Reading
@@ -98,6 +100,25 @@ def test_a_workbook_of_several_tables_asks_which(tmp_path):
     assert_clean(read(tmp_path / "a.xlsx", worksheet="new"))
 
 
+@pytest.mark.parametrize("samples_in", ["rows", "columns"])
+def test_a_label_merged_over_its_replicates_names_them_all(samples_in, tmp_path):
+    table = TABLE.add_prefix("s", axis=0)
+    table.insert(0, "perturbation", ["control", "", "", *GENES[:5]])
+    save_workbook(tmp_path / "a.xlsx", only=table if samples_in == "rows" else table.T)
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    book.active["B1"] = "Deletions, second batch"
+    book.active["B2"], book.active["D2"] = "Strain", "Log ratios"
+    for cells in ("B1:I1", "D2:I2", "C4:C6" if samples_in == "rows" else "C4:E4"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "a.xlsx")
+    assert_clean(read(tmp_path / "a.xlsx"))
+
+
+def test_rewritten_labels_are_listed(tmp_path):
+    adata = read(saved(tmp_path, TABLE.rename(index={"HLA-A": "hla-a_sg2"}).to_csv()))
+    assert "read as: 'hla-a_sg2 → HLA-A'" in adata.uns["notes"]
+
+
 def test_missing_values_in_any_spelling(tmp_path):
     table = TABLE.astype(object)
     table.iloc[0, :4], table.iloc[4, 5] = ["", "NA", "#N/A", "nan"], ""
@@ -157,6 +178,7 @@ def test_duplicates_made_by_aliases_are_named_and_can_be_merged(tmp_path):
     adata = read(path, aliases=aliases, duplicates="mean")
     assert adata.to_df().to_dict("list") == {"YAL1": [2, -1], "YAL2": [0, 2]}
     assert list(adata.obs["perturbation"]) == ["control", "YAL1"]
+    assert "aliases: rename 'FOO → YAL1', 'BAR → YAL1', 'BAZ → YAL2'" in adata.uns["notes"]
     assert list(read(path, aliases=aliases, duplicates="sum").X[:, 0]) == [4, -1]
 
 
@@ -215,7 +237,9 @@ def every_format(counts, folder):
 
 
 @pytest.mark.filterwarnings("ignore:Writing zarr v2")
-def test_the_same_counts_give_the_same_scores_in_every_format(counts, tmp_path, monkeypatch):
+@pytest.mark.parametrize("strip", [250, 10**6])
+def test_the_same_counts_give_the_same_scores_in_every_format(strip, counts, tmp_path, monkeypatch):
+    monkeypatch.setattr(matrices, "_STRIP_VALUES", strip)
     monkeypatch.setattr(raw, "_BLOCK_ENTRIES", 500)
     expected = np.log1p(1e4 * counts.X / np.maximum(counts.X.sum(axis=1, keepdims=True), 1))
     results = []
@@ -226,6 +250,23 @@ def test_the_same_counts_give_the_same_scores_in_every_format(counts, tmp_path, 
         results.append(fit(adata, "anchor", max_predictors=3))
         pd.testing.assert_frame_equal(results[-1], results[0], check_exact=True)
     assert len(results) == 11
+
+
+def test_one_stray_column_does_not_switch_normalisation_off(counts, tmp_path):
+    table = counts.to_df().join(counts.obs)
+    expected = read(saved(tmp_path, table.to_csv())).X
+    path = saved(tmp_path, table.assign(RIN=8.5).to_csv())
+    with pytest.raises(InputError, match="raw counts, except in 'RIN'"):
+        read(path)
+    np.testing.assert_array_equal(read(path, annotations="RIN").X, expected)
+    usual = table.assign(age=3, **{"library size": 9000, "S.Score": -0.2})
+    np.testing.assert_array_equal(read(saved(tmp_path, usual.to_csv())).X, expected)
+
+
+def test_a_file_too_large_to_hold_is_refused_from_its_header(tmp_path):
+    header = "%%MatrixMarket matrix coordinate integer general\n20000 900000 1000000000\n"
+    text = cli("check", saved(tmp_path, header, "matrix.mtx"), "--memory-gb", 8, ok=False).text
+    assert "at least 22.4 GB, and the limit is 8 GB. Save it as h5ad" in text
 
 
 def test_a_file_that_another_process_has_locked(counts, tmp_path):

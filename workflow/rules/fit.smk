@@ -69,7 +69,7 @@ rule score:
     input:
         kernels(),
         dataset=HERE / "dataset.h5ad",
-        samples=files(Layout.samples),
+        pools=files(Layout.pools),
         folds=HERE / "folds.tsv",
         tallies=files(Layout.tallies, "method"),
         truth=files(Layout.learnt_truth, "method"),
@@ -91,7 +91,7 @@ rule score:
         code=code("scores"),
         settings=as_json(lambda layout, wildcards: layout.method_settings(wildcards.method)),
     shell:
-        "{params.script} --dataset {input.dataset:q} --samples {input.samples:q}"
+        "{params.script} --dataset {input.dataset:q} --pools {input.pools:q}"
         " --folds {input.folds:q} --tallies {input.tallies:q} --settings {params.settings:q}"
         " --truth {input.truth:q} --out {output.scores:q} --notes {output.notes:q} 2> {log:q}"
 
@@ -99,7 +99,7 @@ rule score:
 rule predict:
     input:
         dataset=HERE / "dataset.h5ad",
-        samples=files(Layout.samples),
+        pools=files(Layout.pools),
         tallies=files(Layout.final_tallies),
         scores=files(Layout.predictor_scores),
         truth=files(Layout.first_truth),
@@ -121,7 +121,7 @@ rule predict:
         code=code("predict"),
         settings=as_json(lambda layout, _: layout.prediction_settings()),
     shell:
-        "{params.script} --dataset {input.dataset:q} --samples {input.samples:q}"
+        "{params.script} --dataset {input.dataset:q} --pools {input.pools:q}"
         " --tallies {input.tallies:q} --scores {input.scores:q} --truth {input.truth:q}"
         " --settings {params.settings:q} --out {output.table:q} --network {output.network:q}"
         " 2> {log:q}"

@@ -27,13 +27,14 @@ def main(given: dict[str, Any]) -> int:
         )
         if download and not settings.data and not download.exists():
             raise InputError(f"{name} is not downloaded yet. `anchorscreen run` does that.")
-        dataset = open_source(settings, download)
+        limit = settings.memory_gb or machine_memory_gb()
+        dataset = open_source(settings, download, limit)
         print(name + (" (simulated)" if dataset.simulated else ""))
         screen = _targets_only(dataset)
         shown = [*dataset.notes, *describe_targets(Screen(None, dataset.obs, dataset.var))]
         _show([*shown, depth_note(Profiles(screen))])
         with naming(source_name(settings, download)):
-            plan = make_plan(dataset, settings, settings.memory_gb or machine_memory_gb())
+            plan = make_plan(dataset, settings, limit)
         _show([*(note for note in plan.notes if note not in shown), *_outlook(plan, config.cores)])
     return 0
 

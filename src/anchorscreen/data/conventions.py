@@ -14,6 +14,8 @@ LABEL_COLUMNS = (
 _ANNOTATIONS = {
     "batch", "day", "time", "timepoint", "replicate", "rep", "plate", "lane", "dose", "gem_group",
     "umi_count", "ncount_rna", "nfeature_rna", "chromosome", "chr", "start", "end", "length",
+    "age", "passage", "moi", "donor", "hours", "pseudotime", "library_size", "lib_size",
+    "size_factor", "s_score", "g2m_score", "doublet_score", "rin_score", "growth_rate",
 }  # fmt: skip
 _MORE_ANNOTATIONS = re.compile(
     r"(.*_|entrez)(id|name|barcode)|(n|pct|log1p|total|percent)_.*|n(umi|gene)|__.*"

@@ -89,7 +89,8 @@ def prepare(raw: Raw, reading: Reading, alias_rows: list[list[str]] | None = Non
         raise InputError("it has fewer than two genes.")
     samples = label_samples(raw.obs, genes, reading, np.arange(len(raw.obs)) >= n_given)
     average = reading.duplicates == "mean"
-    values = Values(raw.matrix, samples.kept, genes.merge, average, raw.obs.index, genes.var.index)
+    axes = (raw.obs.index, genes.var.index, raw.var.index)
+    values = Values(raw.matrix, samples.kept, genes.merge, average, *axes)
     normalize = reading.normalize
     if normalize == "auto":
         controls = samples.kept.copy()

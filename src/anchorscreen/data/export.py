@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.conventions import CONTROL
+from anchorscreen.data.conventions import CONTROL, INTERVENTIONAL, OBSERVATIONAL
 from anchorscreen.data.formats.tables import SIMULATED_CORNER
 from anchorscreen.data.raw import Raw, dense, row_blocks
 from anchorscreen.data.simulate import simulate_raw
@@ -25,7 +25,7 @@ def write_simulated(path: Path, settings: Simulation) -> list[Path]:
     raw, network = simulate_raw(settings)
     if ending == ".h5ad":
         is_control = raw.obs["perturbation"] == CONTROL
-        raw.obs["environment"] = np.where(is_control, "observational", "interventional")
+        raw.obs["environment"] = np.where(is_control, OBSERVATIONAL, INTERVENTIONAL)
         blocks = (raw.matrix[span] for span in row_blocks(raw.matrix))
         write_h5ad(path, blocks, raw.obs.astype("category"), raw.var, {"simulated": True})
     else:

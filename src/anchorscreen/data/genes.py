@@ -18,11 +18,13 @@ _DATE = re.compile(
     r"|\d{4}-\d\d-\d\d( .*)?|\d{1,2}[/.]\d{1,2}[/.]\d{2,4}",
     re.IGNORECASE,
 )
+_VERSIONED = re.compile(r"(ENS[A-Z]*\d+)\.\d+")
 _NAME_COLUMN = re.compile(r"name|symbol|ensembl|(^|[_ .])ids?$|^genes?$|orf", re.IGNORECASE)
 
 
 def lookup_key(name: str) -> str:
-    return re.sub(r"^(ENS[A-Z]*\d+)\.\d+$", r"\1", name.strip().upper())
+    key = name.strip().upper()
+    return match[1] if (match := _VERSIONED.fullmatch(key)) else key
 
 
 class Synonyms:
@@ -83,6 +85,9 @@ def name_genes(var: pd.DataFrame, reading: Reading, aliases: Synonyms) -> Genes:
     kinds = var.get("feature_types", pd.Series()).astype(str).to_numpy()
     if "Gene Expression" in kinds and not (keep := kinds == "Gene Expression").all():
         notes.append(f"dropped: {(~keep).sum()} features of type {some(np.unique(kinds[~keep]))}")
+    if reading.aliases:
+        renamed = [f"{old} → {new}" for old, new in zip(given, final, strict=True) if old != new]
+        notes.append(f"aliases: rename {some(renamed, 3) if renamed else 'no gene'}")
     if dates := date_note(final[keep], "genes"):
         notes.append(dates)
 

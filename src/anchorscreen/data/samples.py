@@ -77,6 +77,8 @@ def label_samples(
     if named := sorted(set(labels[is_control]) - {""}):
         found += f", labelled {some(named, 3)}"
     notes.append(f"controls: {found}" if is_control.any() else "controls: none recognised")
+    if changed := [f"{k} → {v}" for k, v in canonical.items() if v not in (k, CONTROL)]:
+        notes.append(f"read as: {some(changed)}")
     if not kept.all():
         counts = labels[~kept].replace("", "(empty)").value_counts()
         notes.append(f"dropped: {(~kept).sum():,} samples labelled {some(counts.index)}")
@@ -89,6 +91,7 @@ def label_samples(
         and not table["environment"].isin([OBSERVATIONAL, INTERVENTIONAL]).all()
     ):
         table = table.rename(columns={"environment": "environment_in_file"})
+        notes.append("renamed: the file's own column 'environment', to 'environment_in_file'")
     if "perturbation" in table and not (table["perturbation"].astype(object) == perturbation).all():
         table = table.rename(columns={"perturbation": "perturbation_in_file"})
     table["perturbation"] = perturbation.to_numpy()

@@ -8,10 +8,11 @@ import pandas as pd
 import scipy.sparse
 
 from anchorscreen.data.raw import Matrix, dense, row_blocks
-from anchorscreen.errors import InputError
+from anchorscreen.errors import InputError, some
 
 _TOTAL = 1e4
 _EVIDENCE = 2000  # samples that decide whether the values are counts
+_STRAYS = 3  # where counts outnumber other columns by more than this, those may not be genes
 DESCRIPTIONS = {
     "counts": "raw counts, scaled to 10,000 a sample, then log(1 + x)",
     "log": "natural logarithm",
@@ -27,6 +28,7 @@ class Values:
     average: bool
     samples: pd.Index
     genes: pd.Index
+    columns: pd.Index  # the file's, before any are merged
 
     def _merged_blocks(self, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, Matrix]]:
         for span in row_blocks(self.matrix):
@@ -60,15 +62,20 @@ class Values:
         """Judged on the controls where there are any, as those are never held out."""
         wanted = controls if controls.any() else self.kept
         wanted = wanted & (np.cumsum(wanted) <= _EVIDENCE)
-        largest = 0.0
+        other, large = np.zeros((2, len(self.columns)), dtype=bool)
         for span in row_blocks(self.matrix):
             if wanted[span].any():
                 values = dense(self.matrix[span][np.flatnonzero(wanted[span])])
-                values = values[np.isfinite(values)]
-                if (values < 0).any() or (values != np.round(values)).any():
-                    return False
-                largest = max(largest, values.max(initial=0))
-        return largest > 1
+                other |= ((values < 0) | (np.floor(values) < values)).any(axis=0)
+                large |= (values > 1).any(axis=0)
+        used = True if self.merge is None else self.merge.getnnz(axis=1) > 0
+        other, counted = other & used, large & ~other & used
+        if 0 < _STRAYS * other.sum() < counted.sum():
+            raise InputError(
+                f"the values look like raw counts, except in {some(self.columns[other])}. List "
+                "in `annotations` what is not a gene, or set `normalize` to counts or none."
+            )
+        return bool(counted.any() and not other.any())
 
     def blocks(self, normalize: str) -> Iterator[Matrix]:
         for rows, block in self._merged_blocks(self.kept):

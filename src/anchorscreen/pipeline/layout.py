@@ -73,8 +73,11 @@ class Layout:
             return []
         return self.files(f"download/{self.settings.download_name()}")
 
+    def pools(self) -> list[str]:
+        return self.files("work/pseudobulk.h5ad") if self.plan.shape.pooled else []
+
     def samples(self) -> str:
-        return self.files("work/pseudobulk.h5ad" if self.plan.shape.pooled else "dataset.h5ad")[0]
+        return (self.pools() or self.files("dataset.h5ad"))[0]
 
     def scores(self) -> list[str]:
         return self.files(*(f"scores/{variant.name}.parquet" for variant in self.plan.variants))

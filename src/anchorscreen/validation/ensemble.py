@@ -143,6 +143,4 @@ def fit_on_all(
     }
     stability = Stability(fitters, checked, len(measured.genes), workers)
     tallies = stability.run(fold, range(checked.subsamples))
-    return Edges.joined(
-        list(Ensemble(Profiles(measured), fold, tallies, checked).blocks(causes))
-    )
+    return Edges.joined(list(Ensemble(Profiles(measured), fold, tallies, checked).blocks(causes)))

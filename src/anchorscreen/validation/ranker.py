@@ -122,7 +122,9 @@ class _CandidateModel:
         refined = self._trees.predict(np.column_stack([*inputs, linear]))
         return (linear + logit(np.clip(refined, 0.002, 0.98))) / 2
 
-    def _summary(self, direct: np.ndarray, features: Features, broad: np.ndarray) -> list[np.ndarray]:
+    def _summary(
+        self, direct: np.ndarray, features: Features, broad: np.ndarray
+    ) -> list[np.ndarray]:
         return [direct, np.maximum(direct - self._bend, 0), broad, np.log(features["cause_depth"])]
 
 

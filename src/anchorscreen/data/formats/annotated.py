@@ -1,6 +1,7 @@
 """Formats that carry their annotations: h5ad, zarr and CausalBench's npz."""
 
 import warnings
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +10,17 @@ import numpy as np
 import pandas as pd
 import zarr
 
-from anchorscreen.data.raw import Matrix, Raw, names
+from anchorscreen.data.formats.matrices import open_matrix
+from anchorscreen.data.raw import Raw, names
 from anchorscreen.errors import InputError, nearest, some
 from anchorscreen.settings.reading import Reading
 
 
-def read_zarr(path: Path, reading: Reading) -> Raw:
-    return read_group(zarr.open_group(path, mode="r"), reading)
+def read_zarr(path: Path, reading: Reading, opened: ExitStack) -> Raw:
+    return read_group(zarr.open_group(path, mode="r"), reading, opened)
 
 
-def read_group(group: Any, reading: Reading) -> Raw:
+def read_group(group: Any, reading: Reading, opened: ExitStack) -> Raw:
     """AnnData in an HDF5 or zarr group. The matrix stays on disk."""
     layers = {name: f"layers/{name}" for name in (group["layers"] if "layers" in group else ())}  # noqa: SIM401
     if "raw/X" in group:
@@ -34,17 +36,8 @@ def read_group(group: Any, reading: Reading) -> Raw:
     if not isinstance(obs, pd.DataFrame):
         raise InputError("this h5ad predates anndata 0.7. Open it with anndata and save it again.")
     simulated = "uns/simulated" in group and bool(anndata.io.read_elem(group["uns/simulated"]))
-    return Raw(
-        open_matrix(group[key]), obs, var, [f"format: AnnData, values from {key}"], simulated
-    )
-
-
-def open_matrix(element: Any) -> Matrix:
-    if hasattr(element, "shape"):
-        return element
-    matrix = anndata.io.sparse_dataset(element)
-    # Rows of a CSC file are spread over all of it, so it is turned round in memory, still sparse.
-    return matrix if matrix.format == "csr" else matrix.to_memory().tocsr()
+    notes = [f"format: AnnData, values from {key}"]
+    return Raw(open_matrix(group[key], opened), obs, var, notes, simulated)
 
 
 def read_causalbench(path: Path) -> Raw:

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import h5py
+import scipy.io
 
 from anchorscreen.data.formats import annotated, kemmeren, tables, tenx
 from anchorscreen.data.raw import Raw
@@ -46,13 +47,13 @@ def open_raw(path: Path, reading: Reading, sheet_names: set[str], opened: ExitSt
     if parts := kemmeren_parts(path):
         return kemmeren.read_csvs(parts, reading)
     if is_zarr(path):
-        return annotated.read_zarr(path, reading)
-    if ".mtx" in path.suffixes or (path.is_dir() and any(path.glob("*matrix.mtx*"))):
-        return tenx.read_mtx(path, reading)
+        return annotated.read_zarr(path, reading, opened)
+    if matrix := tenx.find_mtx(path):
+        return tenx.read_mtx(matrix, reading)
     if path.is_dir():
         return tables.read_conditions(path, reading, sheet_names)
     if suffix in (".h5ad", ".h5", ".hdf5"):
-        return _read_hdf5(opened.enter_context(_unlocked(path)), reading)
+        return _read_hdf5(opened.enter_context(_unlocked(path)), reading, opened)
     if suffix in (".rdata", ".rda"):
         return kemmeren.read_rdata(path, reading)
     if suffix == ".npz":
@@ -62,14 +63,25 @@ def open_raw(path: Path, reading: Reading, sheet_names: set[str], opened: ExitSt
     return tables.read_screen_table(path, reading, sheet_names)
 
 
+def held_bytes(path: Path) -> int:
+    """The least memory that reading takes, known at once. 0 for a format that is streamed."""
+    if matrix := tenx.find_mtx(path):
+        return 24 * scipy.io.mminfo(matrix)[2]  # a value with two indices, and then with one
+    if path.suffix.lower() == ".npz":
+        with zipfile.ZipFile(path) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    streamed = path.is_dir() or path.suffix.lower() in (".h5ad", ".h5")
+    return 0 if streamed else 2 * path.stat().st_size
+
+
 def _unlocked(path: Path) -> h5py.File:
     """Another process may hold the file's lock."""
     return h5py.File(path, "r", locking=False)
 
 
-def _read_hdf5(file: h5py.File, reading: Reading) -> Raw:
+def _read_hdf5(file: h5py.File, reading: Reading, opened: ExitStack) -> Raw:
     if "obs" in file and "var" in file:
-        return annotated.read_group(file, reading)
+        return annotated.read_group(file, reading, opened)
     if "obser" in file:
         return kemmeren.read_hdf5(file, reading)
     if "matrix" in file:

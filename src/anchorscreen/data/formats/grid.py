@@ -11,17 +11,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from python_calamine import CalamineError, CalamineWorkbook
 from xopen import xopen
 
-from anchorscreen.errors import InputError, nearest, some
+from anchorscreen.data.formats.workbooks import WORKBOOKS, workbook_rows
+from anchorscreen.errors import InputError
 from anchorscreen.settings.reading import Reading
 
 _NUMBER = r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+−]?\d+)?"
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "na", "NaN", "nan", "NAN", "null", "NULL", "None",
             "<NA>", "-", "."]  # fmt: skip
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PREVIEW = 60
 
 
@@ -102,8 +101,10 @@ class Grid:
 
 def read_rows(path: Path, reading: Reading) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not empty or a comment, with its line number."""
-    is_workbook = path.suffix.lower() in _WORKBOOKS
-    for line, row in _workbook_rows(path, reading) if is_workbook else _text_rows(path, reading):
+    rows = _text_rows(path, reading)
+    if path.suffix.lower() in WORKBOOKS:
+        rows = enumerate(workbook_rows(path, reading.worksheet), start=1)
+    for line, row in rows:
         if any(cell.strip() for cell in row) and not (row[0].startswith("#") and not any(row[1:])):
             yield line, row
 
@@ -145,23 +146,6 @@ def _plausibility(lines: list[str], delimiter: str) -> tuple[int, int]:
     numbers = sum(bool(re.fullmatch(_NUMBER, cell.strip())) for row in rows for cell in row)
     # Spaces are a last resort, and tabs never occur by chance.
     return splits * {"\t": 3, " ": 1}.get(delimiter, 2), numbers if splits else 0
-
-
-def _workbook_rows(path: Path, reading: Reading) -> Iterator[tuple[int, list[str]]]:
-    try:
-        book = CalamineWorkbook.from_path(path)
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-    except CalamineError as error:
-        raise InputError(f"not a workbook that can be read ({error}).") from None
-    filled = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
-    chosen = reading.worksheet if len(sheets) > 1 else None
-    if chosen is None and len(filled) > 1:
-        raise InputError(f"several sheets hold data. Set `worksheet` to one of {some(filled)}.")
-    if chosen is not None and chosen not in sheets:
-        raise InputError(f"there is no sheet {chosen!r}. {nearest(chosen, sheets)}")
-    rows = sheets[chosen or (filled or book.sheet_names)[0]].to_python(skip_empty_area=False)
-    for line, row in enumerate(rows, start=1):
-        yield line, [str(c).removesuffix(".0") if isinstance(c, float) else str(c) for c in row]
 
 
 def read_grid(path: Path, reading: Reading) -> Grid:

@@ -80,7 +80,8 @@ def _stack(
 
 
 def is_deleteome(grid: Grid) -> bool:
-    return grid.shape[0] > 2 and grid.row(1)[0] == "dataType" and "systematicName" in grid.row(0)
+    titled = grid.shape[0] > 2 and "systematicname" in map(str.lower, grid.row(0))
+    return titled and "dataType" in grid.row(1)
 
 
 def read_deleteome(grid: Grid) -> Raw:
@@ -89,7 +90,8 @@ def read_deleteome(grid: Grid) -> Raw:
     strains = [re.split(r"\s+vs\.?\s+", title)[0] for title in header]
     measured = [k for k, kind in enumerate(kinds) if kind == "M"]
     mutants = [k for k in measured if not re.fullmatch(r"wt(-.*)?", strains[k], re.IGNORECASE)]
-    orfs, symbols = (grid.column(header.index(key))[2:] for key in ("systematicName", "geneSymbol"))
+    titles = [title.lower() for title in header]
+    orfs, symbols = (grid.column(titles.index(key))[2:] for key in ("systematicname", "genesymbol"))
     obs = pd.DataFrame(
         {"target": [re.sub(r"-(del|mat[aA])\b.*", "", strains[k]) for k in mutants]},
         index=[header[k] for k in mutants],

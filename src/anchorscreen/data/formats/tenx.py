@@ -33,12 +33,17 @@ def read_h5(file: h5py.File) -> Raw:
     return _assemble(_CellsOnDisk(group), names(group["barcodes"][:]), features)
 
 
+def find_mtx(path: Path) -> Path | None:
+    """The matrix file that `path` is, or holds."""
+    if not path.is_dir():
+        return path if ".mtx" in path.suffixes else None
+    found = sorted(path.glob("*matrix.mtx*"))
+    if len(found) > 1:
+        raise InputError(f"it holds several matrices. Name one: {some(p.name for p in found)}.")
+    return found[0] if found else None
+
+
 def read_mtx(path: Path, reading: Reading) -> Raw:
-    if path.is_dir():
-        found = sorted(path.glob("*matrix.mtx*"))
-        if len(found) > 1:
-            raise InputError(f"it holds several matrices. Name one: {some(p.name for p in found)}.")
-        path = found[0]
     prefix = path.name.partition("matrix.mtx")[0] if "matrix.mtx" in path.name else ""
 
     def listing(*stems: str) -> pd.DataFrame:

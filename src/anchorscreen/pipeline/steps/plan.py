@@ -18,7 +18,7 @@ def write_plan(
     """Check a dataset against its settings, and plan the run. `where` is local or cluster."""
     checked = Settings.checked(settings["settings"])
     limit = checked.memory_gb or (machine_memory_gb() if where == "local" else None)
-    dataset = open_source(checked, download)
+    dataset = open_source(checked, download, limit)
     local = Path(checked.data or "")
     if checked.sha256 and local.is_file() and sha256(local) != checked.sha256.lower():
         dataset.notes.append("warning: this is not the file that `sha256` stands for")

@@ -25,14 +25,14 @@ _NETWORK_EDGES = 5000
 
 
 def predict(
-    dataset: Path, samples: Path, tallies: list[Path], scores: Path | None, truth: Path,
+    dataset: Path, pools: Path | None, tallies: list[Path], scores: Path | None, truth: Path,
     settings: dict[str, Any], out: Path, network: Path,
 ) -> None:  # fmt: skip
     """Rank each unperturbed gene's responses, with the held-out precision of their scores."""
     screen = Screen.open(dataset)
     edges, precision, depth = Edges.joined([]), np.empty(0), np.nan
     if scores is not None:
-        blocks = Ranking(screen, samples, {}, tallies, truth, settings).blocks(ALL_DATA)
+        blocks = Ranking(screen, pools, {}, tallies, truth, settings).blocks(ALL_DATA)
         edges = Edges.joined([block.where(block.best_by_cause(RESPONSES_EACH)) for block in blocks])
     if scores is not None and len(edges.cause):
         edges = edges.where(np.argsort(-edges.score, kind="stable"))

@@ -28,7 +28,7 @@ _BLOCK_PAIRS = 2**22
 @dataclass
 class Ranking:
     measured: Screen
-    samples: Path
+    pools: Path | None
     folds: dict[str, int]
     tallies: list[Path]
     truth: Path | None
@@ -39,7 +39,8 @@ class Ranking:
 
     @cached_property
     def _fitted(self) -> Screen:
-        return fitting_samples(Screen.open(self.samples), Samples.checked(self.settings["samples"]))
+        screen = self.measured if self.pools is None else Screen.open(self.pools)
+        return fitting_samples(screen, Samples.checked(self.settings["samples"]))
 
     def blocks(self, number: int) -> Iterator[Edges]:
         """The pairs of the causes that fold `number` predicts, each cause within one block."""

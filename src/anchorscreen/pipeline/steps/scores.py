@@ -20,12 +20,12 @@ _COLUMNS = {"fold": np.int32, "score": np.float64, "coefficient": np.float64}
 
 
 def score(
-    dataset: Path, samples: Path, folds: Path, tallies: list[Path], truth: Path | None,
+    dataset: Path, pools: Path | None, folds: Path, tallies: list[Path], truth: Path | None,
     settings: dict[str, Any], out: Path, notes: Path,
 ) -> None:  # fmt: skip
     """Score each held-out target against every other gene."""
     screen, assigned = Screen.open(dataset), read_folds(folds)
-    ranking = Ranking(screen, samples, assigned, tallies, truth, settings)
+    ranking = Ranking(screen, pools, assigned, tallies, truth, settings)
     if settings["method"] == TABLE:
         from anchorscreen.pipeline.steps.imported import imported_scores
 
