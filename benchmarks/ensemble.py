@@ -24,7 +24,7 @@ def network_precision(results, simulation, rule):
     profiles = Profiles.stored(Screen.open(results / "dataset.h5ad"), stored)
     states = np.load(stored)["states"]
     effects = network.model.total_effects(network.targets)[:, : len(network.genes)]
-    scale = np.sqrt(np.nanmean(profiles.without_own(profiles.shifts) ** 2, axis=0))
+    scale = np.sqrt(np.nanmean(profiles.answers**2, axis=0))
     if rule != "sie":  # whose hurdle is the very extreme that is to be predicted
         scale = hurdles(profiles, rule, 0.01)
     scores, is_true = np.abs(effects * network.depths[:, None] / scale), states == 1

@@ -1,4 +1,4 @@
 from anchorscreen.pipeline.job import run
-from anchorscreen.pipeline.steps.split import export_fold
+from anchorscreen.pipeline.steps.export_fold import export_fold
 
 run(export_fold)

@@ -1,4 +1,4 @@
 from anchorscreen.pipeline.job import run
-from anchorscreen.pipeline.steps.split import pool
+from anchorscreen.pipeline.steps.pool import pool
 
 run(pool)

@@ -5,7 +5,7 @@ import pytest
 from helpers import make_screen, random_screen
 from sklearn.metrics import average_precision_score
 
-from anchorscreen import fit, simulate
+from anchorscreen import InputError, fit, simulate
 from anchorscreen.data.profiles import Profiles
 from anchorscreen.data.screen import Screen
 from anchorscreen.data.simulate import simulate_raw
@@ -106,3 +106,23 @@ def test_gaps_constants_and_copies_leave_every_score_a_chance(rule, seed):
     assert len(edges) == 40 * 39
     assert edges["score"].between(0, 1).all()
     assert np.isfinite(edges["coefficient"]).all()
+
+
+def test_a_gene_that_only_knockouts_induce_is_not_ranked_last():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(40 + 8 * 30, 12))
+    values[:, 11] = np.r_[np.zeros(40), rng.uniform(1, 2, 8 * 30)]
+    labels = ["control"] * 40 + [f"g{k}" for k in range(8) for _ in range(30)]
+    edges = fit(make_screen(values, labels), "ensemble", subsamples=0)
+    assert set(edges["response"].head(11)) == {"g11"}
+
+
+@pytest.mark.parametrize("rule", ["sie", "outside_controls", "zscore", "differential"])
+def test_controls_alone_give_scores(rule):
+    edges = fit(random_screen(targets=0, genes=6), "ensemble", subsamples=2, truth=rule)
+    assert edges["score"].between(0, 1).sum() == 30
+
+
+def test_a_rule_that_the_screen_cannot_serve_is_refused():
+    with pytest.raises(InputError, match="needs at least 2 controls"):
+        fit(random_screen(controls=0), "ensemble", truth="differential")

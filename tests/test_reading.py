@@ -4,6 +4,7 @@ import fcntl
 import gzip
 import lzma
 
+import anndata
 import h5py
 import numpy as np
 import openpyxl
@@ -98,6 +99,9 @@ def test_a_workbook_of_several_tables_asks_which(tmp_path):
     with pytest.raises(InputError, match="Set `worksheet` to one of 'old', 'new'"):
         read(tmp_path / "a.xlsx")
     assert_clean(read(tmp_path / "a.xlsx", worksheet="new"))
+    labels = pd.DataFrame({"target": LABELS, "batch": "a"}, SAMPLES)
+    save_workbook(tmp_path / "b.xlsx", labels=labels, unused=pd.DataFrame())
+    assert_clean(read(tmp_path / "a.xlsx", worksheet="new", sample_sheet=tmp_path / "b.xlsx"))
 
 
 @pytest.mark.parametrize("samples_in", ["rows", "columns"])
@@ -107,7 +111,7 @@ def test_a_label_merged_over_its_replicates_names_them_all(samples_in, tmp_path)
     save_workbook(tmp_path / "a.xlsx", only=table if samples_in == "rows" else table.T)
     book = openpyxl.load_workbook(tmp_path / "a.xlsx")
     book.active["B1"] = "Deletions, second batch"
-    book.active["B2"], book.active["D2"] = "Strain", "Log ratios"
+    book.active["B2"], book.active["D2"] = "Sample ID", "Log ratios"
     for cells in ("B1:I1", "D2:I2", "C4:C6" if samples_in == "rows" else "C4:E4"):
         book.active.merge_cells(cells)
     book.save(tmp_path / "a.xlsx")
@@ -184,8 +188,6 @@ def test_duplicates_made_by_aliases_are_named_and_can_be_merged(tmp_path):
 
 @pytest.fixture
 def counts():
-    import anndata
-
     rng = np.random.default_rng(1)
     labels = rng.choice(["non-targeting", *GENES[:4]], 200)
     obs = pd.DataFrame({"target_gene": labels}, index=[f"cell-{k}" for k in range(200)])
@@ -259,6 +261,8 @@ def test_one_stray_column_does_not_switch_normalisation_off(counts, tmp_path):
     with pytest.raises(InputError, match="raw counts, except in 'RIN'"):
         read(path)
     np.testing.assert_array_equal(read(path, annotations="RIN").X, expected)
+    anndata.AnnData(counts.to_df().assign(RIN=8.5), counts.obs).write_h5ad(tmp_path / "a.h5ad")
+    np.testing.assert_array_equal(read(tmp_path / "a.h5ad", annotations="RIN").X, expected)
     usual = table.assign(age=3, **{"library size": 9000, "S.Score": -0.2})
     np.testing.assert_array_equal(read(saved(tmp_path, usual.to_csv())).X, expected)
 

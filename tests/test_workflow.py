@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 import yaml
-from helpers import ROOT, assert_same_scores, changed_since, cli, random_screen, scores
+from helpers import ROOT, assert_same_scores, changed_since, cli, make_screen, random_screen, scores
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from anchorscreen import fit, simulate
@@ -310,3 +310,13 @@ def test_snakemakes_own_report_has_the_figures(finished, screen_file, tmp_path):
     text = (tmp_path / "r.html").read_text()
     assert "curves.png" in text
     assert "report.html" in text
+
+
+@pytest.mark.parametrize("subsamples", [0, 2])
+def test_a_screen_with_one_query_gene_in_every_mutant(subsamples, tmp_path):
+    values = np.random.default_rng(0).normal(size=(15, 6))
+    make_screen(values, ["control"] * 12 + ["g0", "g0+g1", "g0+g2"]).write_h5ad(tmp_path / "a.h5ad")
+    flags = ["--methods", "ensemble", "--subsamples", subsamples]
+    cli("run", tmp_path / "a.h5ad", *flags, "--out", tmp_path)
+    assert list(scores(tmp_path / "a", "ensemble")["cause"]) == ["g0"] * 5
+    assert (tmp_path / "a/work/fits").exists() == bool(subsamples)

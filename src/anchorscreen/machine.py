@@ -1,5 +1,6 @@
 """What this process may use of the machine."""
 
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -24,7 +25,9 @@ def machine_memory_gb() -> float:
     return min(limits) / 2**30
 
 
+@cache
 def usable_cpus() -> int:
-    """CPUs in this process's affinity, which is how schedulers and `taskset` limit it."""
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
+    """Within this process's affinity and its container's quota."""
+    import joblib  # few jobs need it
+
+    return joblib.cpu_count()

@@ -10,13 +10,10 @@ import joblib
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks)
 from threadpoolctl import ThreadpoolController
 
+from anchorscreen.machine import usable_cpus
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-@cache
-def _usable_cpus() -> int:
-    return joblib.cpu_count()  # honours CPU affinity and cgroup quotas
 
 
 @cache
@@ -26,7 +23,7 @@ def _controller() -> ThreadpoolController:
 
 def worker_count(n_jobs: int | None) -> int:
     """Workers for joblib's `n_jobs` convention, and at most the CPUs this process may use."""
-    return min(joblib.effective_n_jobs(n_jobs or 1), _usable_cpus())
+    return min(joblib.effective_n_jobs(n_jobs or 1), usable_cpus())
 
 
 def serial_blas() -> AbstractContextManager[object]:

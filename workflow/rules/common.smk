@@ -5,10 +5,12 @@ import time
 from pathlib import Path
 
 from anchorscreen.errors import InputError
+from anchorscreen.pipeline import parameters
 from anchorscreen.pipeline.fingerprints import code_digest
 from anchorscreen.pipeline.failures import show_errors
 from anchorscreen.pipeline.launching import script_command
-from anchorscreen.pipeline.layout import Layout, small_needs
+from anchorscreen.pipeline.layout import Layout
+from anchorscreen.pipeline.needs import small_needs, step_needs
 from anchorscreen.progress import ERROR
 from anchorscreen.settings.config import workflow_config
 
@@ -48,8 +50,9 @@ def ask(question):
     return lambda wildcards: question(LAYOUTS[wildcards.dataset], wildcards)
 
 
-def as_json(question):
-    return ask(lambda layout, wildcards: json.dumps(question(layout, wildcards), sort_keys=True))
+def as_json(question, *keys):
+    """Settings that depend on the dataset, and on the wildcards `keys`."""
+    return ask(lambda layout, w: json.dumps(question(layout, *map(w.get, keys)), sort_keys=True))
 
 
 def files(question, *keys):
@@ -84,7 +87,7 @@ def need(resource, step=None):
     def amount(wildcards, attempt):
         if step is None:
             return small_needs(attempt)[resource]
-        return LAYOUTS[wildcards.dataset].needs(step, attempt, wildcards)[resource]
+        return step_needs(LAYOUTS[wildcards.dataset], step, attempt, wildcards)[resource]
 
     return amount
 

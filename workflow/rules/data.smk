@@ -14,7 +14,7 @@ rule download:
         runtime=need("runtime"),
     params:
         script=script("download"),
-        settings=as_json(lambda layout, _: layout.download_settings()),
+        settings=as_json(parameters.download_settings),
     shell:
         "{params.script} --settings {params.settings:q} --out {output:q} 2> {log:q}"
 
@@ -37,7 +37,7 @@ checkpoint plan:
     params:
         script=script("plan"),
         code=code("plan"),
-        settings=as_json(lambda layout, _: layout.whole_settings()),
+        settings=as_json(parameters.whole_settings),
         where=where_jobs_run,
     shell:
         "{params.script} --name {wildcards.dataset:q} --settings {params.settings:q}"
@@ -63,7 +63,7 @@ rule load:
     params:
         script=script("load"),
         code=code("load"),
-        settings=as_json(lambda layout, _: layout.source_settings()),
+        settings=as_json(parameters.source_settings),
     shell:
         "{params.script} --settings {params.settings:q} --download {input.download:q}"
         " --out {output:q} 2> {log:q}"
@@ -89,7 +89,7 @@ rule split:
     params:
         script=script("split"),
         code=code("split"),
-        settings=as_json(lambda layout, _: layout.fold_settings()),
+        settings=as_json(parameters.fold_settings),
     shell:
         "{params.script} --dataset {input.dataset:q} --settings {params.settings:q}"
         " --environments {output.environments:q} --folds {output.folds:q} 2> {log:q}"
@@ -112,8 +112,8 @@ rule pool:
         runtime=need("runtime", "pool"),
     params:
         script=script("pool"),
-        code=code("split"),
-        settings=as_json(lambda layout, _: layout.sample_settings()),
+        code=code("pool"),
+        settings=as_json(parameters.sample_settings),
     shell:
         "{params.script} --dataset {input.dataset:q} --settings {params.settings:q}"
         " --out {output:q} 2> {log:q}"
@@ -137,7 +137,7 @@ rule export_fold:
         runtime=need("runtime", "load"),
     params:
         script=script("export_fold"),
-        code=code("split"),
+        code=code("export_fold"),
     shell:
         "{params.script} --dataset {input.dataset:q} --folds {input.folds:q}"
         " --fold {wildcards.fold:q} --out {output:q} 2> {log:q}"

@@ -33,7 +33,7 @@ rule group:
         mem_mb=need("mem_mb"),
         runtime=need("runtime"),
     params:
-        settings=as_json(lambda layout, wildcards: layout.group(wildcards.group)),
+        settings=as_json(Layout.group, "group"),
     shell:
         "(printf %s {params.settings:q} > {output:q}.partial"
         " && mv {output:q}.partial {output:q}) 2> {log:q}"
@@ -89,7 +89,7 @@ rule score:
     params:
         script=script("score"),
         code=code("scores"),
-        settings=as_json(lambda layout, wildcards: layout.method_settings(wildcards.method)),
+        settings=as_json(parameters.method_settings, "method"),
     shell:
         "{params.script} --dataset {input.dataset:q} --pools {input.pools:q}"
         " --folds {input.folds:q} --tallies {input.tallies:q} --settings {params.settings:q}"
@@ -119,7 +119,7 @@ rule predict:
     params:
         script=script("predict"),
         code=code("predict"),
-        settings=as_json(lambda layout, _: layout.prediction_settings()),
+        settings=as_json(parameters.prediction_settings),
     shell:
         "{params.script} --dataset {input.dataset:q} --pools {input.pools:q}"
         " --tallies {input.tallies:q} --scores {input.scores:q} --truth {input.truth:q}"

@@ -50,7 +50,7 @@ rule provenance:
     params:
         script=script("provenance"),
         code=code("provenance"),
-        settings=as_json(lambda layout, _: layout.whole_settings()),
+        settings=as_json(parameters.whole_settings),
     shell:
         "{params.script} --settings {params.settings:q} --plan {input.plan:q}"
         " --download {input.download:q} --out {output:q} 2> {log:q}"

@@ -17,7 +17,7 @@ rule truth:
     params:
         script=script("truth"),
         code=code("truth"),
-        settings=as_json(lambda layout, wildcards: layout.truth_settings(wildcards.truth)),
+        settings=as_json(parameters.truth_settings, "truth"),
     shell:
         "{params.script} --dataset {input.dataset:q} --settings {params.settings:q}"
         " --out {output.pairs:q} --states {output.states:q} 2> {log:q}"
@@ -51,7 +51,7 @@ rule curves:
     params:
         script=script("curves"),
         code=code("curves"),
-        settings=as_json(lambda layout, _: layout.judging_settings()),
+        settings=as_json(parameters.judging_settings),
     shell:
         "{params.script} --dataset {input.dataset:q} --scores {input.scores:q}"
         " --truths {input.truths:q} --settings {params.settings:q}"

@@ -85,6 +85,9 @@ def name_genes(var: pd.DataFrame, reading: Reading, aliases: Synonyms) -> Genes:
     kinds = var.get("feature_types", pd.Series()).astype(str).to_numpy()
     if "Gene Expression" in kinds and not (keep := kinds == "Gene Expression").all():
         notes.append(f"dropped: {(~keep).sum()} features of type {some(np.unique(kinds[~keep]))}")
+    if (aside := keep & given.isin(reading.annotations)).any():
+        keep = keep & ~aside
+        notes.append(f"dropped: {some(given[aside])}, as listed in `annotations`")
     if reading.aliases:
         renamed = [f"{old} → {new}" for old, new in zip(given, final, strict=True) if old != new]
         notes.append(f"aliases: rename {some(renamed, 3) if renamed else 'no gene'}")

@@ -90,12 +90,18 @@ class Profiles:
         """How far each cause moved when it was perturbed itself."""
         return self.shifts[self.of_causes, self.screen.causes]
 
-    def without_own(self, values: np.ndarray) -> np.ndarray:
-        """A copy with NaN where the gene is a target of the perturbation."""
+    @cached_property
+    def answers(self) -> np.ndarray:
+        """The shifts, with NaN where the gene is a target of the perturbation."""
         samples, genes = self.screen.hits.nonzero()
-        values = values.copy()
+        values = self.shifts.copy()
         values[self.screen.codes[samples], genes] = np.nan
         return values
+
+    @property
+    def responsiveness(self) -> np.ndarray:
+        """Each gene's mean absolute z."""
+        return column_means(np.abs(self.answers) / self.spread)
 
     def without(self, targets: set[str], genes: np.ndarray | None = None) -> "Profiles":
         """Those of the samples that perturb none of `targets`, without reading them again.

@@ -30,9 +30,9 @@ class Values:
     genes: pd.Index
     columns: pd.Index  # the file's, before any are merged
 
-    def _merged_blocks(self, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, Matrix]]:
+    def _merged_blocks(self) -> Iterator[tuple[np.ndarray, Matrix]]:
         for span in row_blocks(self.matrix):
-            rows = np.flatnonzero(wanted[span])
+            rows = np.flatnonzero(self.kept[span])
             if len(rows) == 0:
                 continue
             block = self.matrix[span]
@@ -40,7 +40,7 @@ class Values:
                 raise InputError(f"the matrix holds {block.dtype}, not numbers.")
             if scipy.sparse.issparse(block):
                 block = scipy.sparse.csr_matrix(block)
-            block = block if wanted[span].all() else block[rows]
+            block = block if self.kept[span].all() else block[rows]
             block = block if block.dtype in (np.float32, np.float64) else block.astype(np.float64)
             yield (
                 span.start + rows,
@@ -78,7 +78,7 @@ class Values:
         return bool(counted.any() and not other.any())
 
     def blocks(self, normalize: str) -> Iterator[Matrix]:
-        for rows, block in self._merged_blocks(self.kept):
+        for rows, block in self._merged_blocks():
             stored = block.data if scipy.sparse.issparse(block) else block
             if np.isinf(stored).any():
                 raise self._error(rows, block, np.isinf(dense(block)), "which is not finite")

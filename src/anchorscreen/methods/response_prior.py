@@ -13,7 +13,6 @@ from anchorscreen.settings.options import NoOptions
 
 def fit(training: Training, options: NoOptions) -> Edges:
     profiles = Profiles(training.screen)
-    shifts = profiles.without_own(profiles.shifts)
-    shape = (len(training.causes), shifts.shape[1])
-    score, shift = column_means(np.abs(shifts) / profiles.spread), column_means(shifts)
+    score, shift = profiles.responsiveness, column_means(profiles.answers)
+    shape = (len(training.causes), len(score))
     return Edges.of_matrix(training.causes, *(np.broadcast_to(v, shape) for v in (score, shift)))

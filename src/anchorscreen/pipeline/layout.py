@@ -1,40 +1,33 @@
-"""What the rules ask: which files a job needs, what it depends on, and what it may use."""
+"""Which files each job needs."""
 
 import json
 import math
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from anchorscreen.data.sources import input_files
 from anchorscreen.methods.registry import ENSEMBLE, METHODS
-from anchorscreen.pipeline.fingerprints import code_digest, digest, files_digest
+from anchorscreen.pipeline.fingerprints import digest, files_digest
 from anchorscreen.pipeline.groups import MANIFEST, Group, find_groups, member
 from anchorscreen.pipeline.plan import TABLE, Plan, Variant
-from anchorscreen.settings.analysis import Resampling, Samples, Settings, Thresholds
-from anchorscreen.settings.reading import Reading
+from anchorscreen.settings.analysis import Resampling, Samples, Settings
 
 _EXPORTED_AS_TEXT = 5e7  # values
-# Memory for reading a file, by its own size. Other formats take about ten times.
-_GROWTH = {".h5ad": 0, ".h5": 0, ".gz": 30, ".xlsx": 30, ".parquet": 4}
 
 
 class Layout:
     """One dataset's files. Most answers need its plan to have been written."""
 
     def __init__(self, folder: Path, settings: Settings) -> None:
-        self.folder, self.settings, self._plan_file = folder, settings, folder / "work/plan.json"
-        self._files_digest = files_digest(input_files(settings))
+        self.folder, self.settings, self.plan_file = folder, settings, folder / "work/plan.json"
+        self.files_digest = files_digest(input_files(settings))
 
     @property
     def plan(self) -> Plan:
-        return _read_plan(self._plan_file, self._plan_file.stat().st_mtime_ns)
+        return _read_plan(self.plan_file, self.plan_file.stat().st_mtime_ns)
 
     def files(self, *names: str) -> list[str]:
         return [str(self.folder / name) for name in names]
-
-    # What jobs need
 
     def results(self) -> list[str]:
         """All of them, so that one that was deleted is made again."""
@@ -95,7 +88,7 @@ class Layout:
         name = self.plan.predict_with
         return self.files(f"scores/{name}.parquet") if name else []
 
-    def _drawn_on(self, name: str | None) -> list[Variant]:
+    def drawn_on(self, name: str | None) -> list[Variant]:
         """The variants whose subsample fits this one is made of."""
         variant = self.plan.variant(name) if name else None
         if variant is None or variant.method == TABLE:
@@ -116,7 +109,7 @@ class Layout:
             else plan.jobs,
             "chunks": settings.chunks,
         }
-        variants = [variant for name in names for variant in self._drawn_on(name)]
+        variants = [variant for name in names for variant in self.drawn_on(name)]
         return find_groups(self.folder / "work/fits", protocol, variants)
 
     def group(self, name: str) -> Group:
@@ -126,7 +119,7 @@ class Layout:
         return {**self.groups(final=False), **self.groups(final=True)}[name]
 
     def tallies(self, name: str | None, final: bool = False) -> list[str]:
-        keys = {digest(member(variant)) for variant in self._drawn_on(name)}
+        keys = {digest(member(variant)) for variant in self.drawn_on(name)}
         return [
             self.files(f"work/fits/{title}/batch{batch}_chunk{chunk}.npz")[0]
             for title, group in self.groups(final).items()
@@ -139,103 +132,6 @@ class Layout:
         return (
             self.tallies(self.plan.predict_with, final=True) if self.plan.shape.unperturbed else []
         )
-
-    # What jobs depend on. Each is a step's settings, with digests of the code and files behind it.
-
-    def source_settings(self) -> dict[str, Any]:
-        given = self.settings.given()
-        values = {key: given[key] for key in (*Reading.model_fields, "simulate") if key in given}
-        defaults = Reading().model_dump()
-        values = {key: value for key, value in values.items() if value != defaults.get(key)}
-        return {"reading": values, "files": self._files_digest}
-
-    def whole_settings(self) -> dict[str, Any]:
-        tables = files_digest(Path(m.scores) for m in self.settings.outside.values() if m.scores)
-        digests = [self._files_digest, self._coordinates(), tables]
-        return {"settings": self.settings.given(), "files": digests}
-
-    def fold_settings(self) -> dict[str, Any]:
-        return {"folds": self.settings.folds, "seed": self.settings.seed}
-
-    def download_settings(self) -> dict[str, Any]:
-        return {"url": self.settings.url, "sha256": self.settings.sha256}
-
-    def sample_settings(self) -> dict[str, Any]:
-        return {**self.settings.part(Samples), "max_genes": None}
-
-    def truth_settings(self, rule: str) -> dict[str, Any]:
-        used = {"zscore": ["top_share"], "differential": ["fdr", "min_effect"]}.get(rule, [])
-        values = self.settings.part(Thresholds)
-        return {"truth": rule, **{key: values[key] for key in used}}
-
-    def method_settings(self, name: str) -> dict[str, Any]:
-        variant = self.plan.variant(name)
-        values = {
-            "method": variant.method,
-            "options": variant.options,
-            "samples": self.settings.part(Samples),
-            "keys": {v.method: digest(member(v)) for v in self._drawn_on(name)},
-        }
-        if values["keys"]:
-            values["resampling"] = self.settings.part(Resampling)
-        if variant.method == ENSEMBLE:
-            values["options"] = self.truth_settings(self.plan.truth[0])
-            values["code"] = code_digest("validation.ensemble")
-        elif variant.method == TABLE:
-            values["code"] = files_digest([Path(variant.options["scores"])])
-        elif not values["keys"]:
-            values["code"] = code_digest(f"methods.{variant.method}")
-        return values
-
-    def _coordinates(self) -> str:
-        return files_digest([Path(self.settings.coordinates or "")])
-
-    def judging_settings(self) -> dict[str, Any]:
-        return {
-            "pairs": self.plan.pairs,
-            "seed": self.settings.seed,
-            "coordinates": self.settings.coordinates,
-            "window": self.settings.neighbour_window,
-            "files": self._coordinates(),
-        }
-
-    def prediction_settings(self) -> dict[str, Any]:
-        name = self.plan.predict_with
-        return {**self.judging_settings(), **(self.method_settings(name) if name else {})}
-
-    # What jobs may use
-
-    def needs(self, step: str, attempt: int, wildcards: Any = None) -> Mapping[str, int]:
-        """Memory and minutes, with room to spare, and twice as much on each retry."""
-        jobs = 1
-        if step == "scores" and wildcards.method == ENSEMBLE:
-            step = ENSEMBLE
-        if step == "fit":
-            protocol = self.group(wildcards.group)["protocol"]
-            step, jobs = "final_fit" if protocol["final"] else "fit", protocol["jobs"]
-        if step == "plan" or not self._plan_file.exists():  # the shape is not known yet
-            paths = [*input_files(self.settings), *filter(Path.exists, map(Path, self.download()))]
-            sizes = [
-                path.stat().st_size * _GROWTH.get(path.suffix, 10)
-                for path in paths
-                if ".zarr" not in str(path)
-            ]
-            memory, seconds = 1200 + sum(sizes) // 2**20, 60.0
-        else:
-            cost = self.plan.costs[step]
-            memory, seconds = cost.memory_mb, cost.seconds / jobs
-        if step == "load":
-            memory = max(memory, self.needs("plan", 1)["mem_mb"])
-        return _grown(memory, seconds, attempt, (self.settings.memory_gb or math.inf) * 1024)
-
-
-def small_needs(attempt: int) -> Mapping[str, int]:
-    return _grown(900, 60, attempt, math.inf)
-
-
-def _grown(memory_mb: int, seconds: float, attempt: int, ceiling_mb: float) -> Mapping[str, int]:
-    growth, minutes = 2 ** (attempt - 1), 10 + math.ceil(4 * seconds / 60)
-    return {"mem_mb": int(min(memory_mb * growth, ceiling_mb)), "runtime": minutes * growth}
 
 
 @cache

@@ -16,7 +16,7 @@ from anchorscreen.methods.registry import ENSEMBLE, ENSEMBLE_SOURCES, METHODS, N
 from anchorscreen.pipeline.costs import check_memory, default_jobs, estimate
 from anchorscreen.pipeline.plan import FUNCTION, TABLE, Plan, Shape, Variant
 from anchorscreen.settings.analysis import Settings
-from anchorscreen.validation.rules import default_rules, rule_need
+from anchorscreen.validation.rules import check_rule, default_rules
 
 
 def make_plan(dataset: Dataset, settings: Settings, memory_gb: float | None) -> Plan:
@@ -33,7 +33,7 @@ def make_plan(dataset: Dataset, settings: Settings, memory_gb: float | None) -> 
 
     variants = _variants(fitted, settings, notes)
     sources = []
-    if any(variant.method == ENSEMBLE for variant in variants):
+    if settings.subsamples and any(variant.method == ENSEMBLE for variant in variants):
         firsts = [_built_in(name, settings)[0] for name in ENSEMBLE_SOURCES]
         sources = [variant for variant in firsts if not _need(fitted, variant, settings)]
     shape = _shape(dataset, screen, fitted)
@@ -169,8 +169,7 @@ def _predictor(variants: list[Variant], settings: Settings) -> str | None:
 
 def _rules(screen: Screen, settings: Settings) -> list[str]:
     for rule in settings.truth or []:
-        if need := rule_need(screen, rule):
-            raise InputError(f"the truth rule {rule} cannot be used: {need}.")
+        check_rule(screen, rule)
     return list(dict.fromkeys(settings.truth or default_rules(screen)))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from anchorscreen.data.profiles import Profiles, column_means
 from anchorscreen.data.screen import Screen
 from anchorscreen.solvers.spectrum import left_eigenpairs
+from anchorscreen.spans import spread_out
 
 _PCA_SAMPLES, _PCA_GENES = 2000, 1000
 
@@ -21,10 +22,6 @@ def depth_note(profiles: Profiles) -> str:
         f"knockdown depth: targets change by a median of {median:.2g} (10th to 90th percentile "
         f"{low:.2g} to {high:.2g}); {(depths[known] < 0).sum():,} of {known.sum():,} go down"
     )
-
-
-def spread_out(rows: np.ndarray, most: int) -> np.ndarray:
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
 
 
 def principal_components(screen: Screen) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from anchorscreen.data.raw import dense, row_blocks, take_rows
 from anchorscreen.data.screen import Screen
-from anchorscreen.report.quality import spread_out
+from anchorscreen.spans import spread_out
 
 _CONTROLS, _PERTURBED = 300, 1700
 _VALUES = 1_800_000  # two bytes each

@@ -25,7 +25,7 @@ class Samples(Strict):
 
     unit: Literal["auto", "cells", "pseudobulk"] = "auto"
     """Fit on the samples as they are, or on means of each perturbation's cells. `auto` pools where
-    there are 100 or more perturbations of 20 or more cells."""
+    there are 100 or more perturbations, with a median of 20 or more cells."""
     pool_by: Many[str] = Field(default_factory=list)
     """Columns of `obs` that a pseudobulk pool may not mix, so that they can serve as anchors."""
     covariates: Many[str] = Field(default_factory=list)

@@ -40,7 +40,8 @@ class Reading(Strict):
     exclude: Many[str] = Field(default_factory=list)
     """Labels of samples to drop; `*` matches anything. Missing labels are always dropped."""
     separator: str | None = Field(default=None, min_length=1)
-    """What joins the targets of a combination. By default `+`, `|`, and `_` between genes."""
+    """What joins the targets of a combination. By default `+`, `|`, `,`, `;`, and `_` between
+    genes."""
     target_pattern: str | None = None
     """Regular expression whose first group takes the gene out of a label."""
     aliases: FilePath | None = None
@@ -61,7 +62,7 @@ class Reading(Strict):
     control_data: FilePath | None = None
     """A second table, of the same genes, whose samples are all controls."""
     annotations: Many[str] = Field(default_factory=list)
-    """Columns of a table that hold numbers but are not genes."""
+    """Columns that hold numbers but are not genes."""
     worksheet: str | None = None
     """Sheet of a workbook. Needed where several hold data."""
     decimal: Literal[".", ","] | None = None

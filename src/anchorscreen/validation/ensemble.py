@@ -20,10 +20,10 @@ from anchorscreen.settings.analysis import Resampling, Rule, Thresholds
 from anchorscreen.solvers.factors import without_factors
 from anchorscreen.spans import spans
 from anchorscreen.validation.features import Evidence, Features
-from anchorscreen.validation.folds import Fold, assign_folds
+from anchorscreen.validation.folds import Fold, assign_folds, held_out_of
 from anchorscreen.validation.hurdles import hurdles, nearness
 from anchorscreen.validation.ranker import Labels, Ranker
-from anchorscreen.validation.rules import default_rules
+from anchorscreen.validation.rules import check_rule, default_rules
 from anchorscreen.validation.stability import Stability, fitter
 from anchorscreen.validation.tally import Tally
 from anchorscreen.validation.truth import TRUE, UNDEFINED, find_truth
@@ -94,7 +94,7 @@ class Ensemble:
         inner = assign_folds(screen.targets, _INNER_FOLDS, self.options.seed)
         numbers = np.array([inner.get(name, 0) for name in screen.genes[causes]], dtype=int)
         for number in np.unique(numbers):
-            left_out = {name for name, fold in inner.items() if fold == number}
+            left_out = held_out_of(inner, number)
             rest = screen.subset(screen.rows_without(left_out))
             if len(rest.obs) > 1:
                 evidence = Evidence(rest, self._profiles.without(left_out), self._rule, true_share)
@@ -115,7 +115,7 @@ class Ensemble:
 
     def _labels(self, states: np.ndarray, true_share: float) -> Labels:
         profiles = self._profiles
-        shifts = profiles.without_own(profiles.shifts)
+        shifts = profiles.answers
         hurdle = hurdles(profiles, self._rule, true_share)
         near, direct = (
             nearness(np.nan_to_num(effects[profiles.of_causes]) / hurdle).astype(np.float32)
@@ -135,6 +135,8 @@ def fit_on_all(
 ) -> Edges:
     """The ensemble from scratch, on its sources' default options."""
     checked = EnsembleOptions.checked(options)
+    if checked.truth:
+        check_rule(measured, checked.truth)
     defaults = {name: METHODS[name].options() for name in ENSEMBLE_SOURCES}
     fitters = {
         name: fitter(name, given, subsampled=True)

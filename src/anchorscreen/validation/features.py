@@ -9,6 +9,8 @@ from anchorscreen.data.profiles import Profiles, column_means
 from anchorscreen.data.screen import Screen
 from anchorscreen.methods.correlation import correlate
 from anchorscreen.methods.training import Training
+from anchorscreen.solvers.limits import HELD_ENTRIES
+from anchorscreen.spans import spread_out
 from anchorscreen.validation.hurdles import hurdles, nearness
 from anchorscreen.validation.links import Links
 
@@ -25,12 +27,14 @@ class Evidence:
     """
 
     def __init__(self, screen: Screen, profiles: Profiles, rule: str, share: float) -> None:
-        self.training, self.profiles = Training(screen), profiles
+        # No more samples than stay in memory, or each block of causes would read them again.
+        rows = spread_out(np.arange(len(screen.obs)), HELD_ENTRIES // len(screen.genes))
+        self.training, self.profiles = Training(screen.subset(rows)), profiles
         self.links = Links(self.training)
-        shifts = profiles.without_own(profiles.shifts)
+        shifts = profiles.answers
         self.hurdle = hurdles(profiles, rule, share)
         self.z = np.nan_to_num(shifts / profiles.spread).astype(np.float32)
-        self.prior = column_means(np.abs(shifts) / profiles.spread)
+        self.prior = profiles.responsiveness
         self.scatter = np.sqrt(column_means(shifts**2))
         self.largest = np.nan_to_num(np.fmax.reduce(np.abs(shifts), initial=0))
         self.depth = profiles.typical_depth

@@ -15,6 +15,10 @@ def assign_folds(targets: Iterable[str], folds: int, seed: int) -> dict[str, int
     return {name: int(place % folds) + 1 for name, place in zip(names, places, strict=True)}
 
 
+def held_out_of(folds: dict[str, int], number: int) -> set[str]:
+    return {name for name, fold in folds.items() if fold == number}
+
+
 class Fold:
     """A fold's training samples, on the genes that are fitted, and the causes that it predicts.
 
@@ -25,7 +29,7 @@ class Fold:
         self, screen: Screen, folds: dict[str, int], number: int, max_genes: int | None = None
     ) -> None:
         self.number = number
-        held_out = {name for name, fold in folds.items() if fold == number}
+        held_out = held_out_of(folds, number)
         rows = screen.rows_without(held_out)
         # Controls first, so that the pooled environments need no second ordering of the rows.
         self.training = screen.subset(rows[np.argsort(~screen.is_control[rows], kind="stable")])

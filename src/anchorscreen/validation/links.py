@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from anchorscreen.data.profiles import column_means
 from anchorscreen.methods.training import Training
-from anchorscreen.solvers.factors import OUTLYING, without_factors
+from anchorscreen.solvers.factors import MAD_TO_SD, OUTLYING, without_factors
+from anchorscreen.spans import spread_out
 
 _MOST_ENTRIES, _LEAST_SAMPLES = 2**24, 2000  # of more samples, an even share is used
 _MEDIATING = 2.0  # the z from which a gene stands in for the cause
@@ -16,9 +18,9 @@ class Links:
     def __init__(self, training: Training) -> None:
         screen = training.screen
         most = max(_MOST_ENTRIES // len(screen.genes), _LEAST_SAMPLES)
-        rows = np.arange(0, len(screen.obs), -(-len(screen.obs) // most))
+        rows = spread_out(np.arange(len(screen.obs)), most)
         values = np.where(screen.hits[rows].toarray(), np.nan, screen.take(rows))
-        values -= np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
+        values -= column_means(values)
         values[:, training.moments.norms == 0] = 0
         residuals, self.noise, self.shared = without_factors(values)
         self._inverse_noise = 1 / np.where(self.noise > 0, self.noise, np.inf)
@@ -28,9 +30,9 @@ class Links:
         usual -= usual.mean(axis=0)
         self._usual = usual / np.maximum(np.linalg.norm(usual, axis=0), _SMALL)
         self._outlying = np.linalg.norm(self._outliers, axis=0)
-        sizes = np.abs(self.correlations(np.arange(0, usual.shape[1], usual.shape[1] // 200 + 1)))
+        sizes = np.abs(self.correlations(spread_out(np.arange(usual.shape[1]), 200)))
         # Most pairs have no link, so their correlations say what chance gives.
-        self.chance = float(np.median(sizes[sizes > 0])) / 0.6745 if sizes.any() else 1.0
+        self.chance = MAD_TO_SD * float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
 
     def correlations(self, causes: np.ndarray) -> np.ndarray:
         """With outliers clipped: one knockout upstream of both genes would link them."""

@@ -33,8 +33,8 @@ def find_truth(profiles: Profiles, rule: str, thresholds: Thresholds) -> Truth:
 def _strong_effects(profiles: Profiles, defined: np.ndarray, _: Thresholds) -> np.ndarray:
     """A response must hold its extreme alone, or a constant gene would answer every knockout."""
     means, controls, causes = profiles.means, profiles.controls, profiles.screen.causes
-    lowest = np.fmin(np.fmin.reduce(means), controls.lowest)
-    highest = np.fmax(np.fmax.reduce(means), controls.highest)
+    lowest = np.fmin(np.fmin.reduce(means, initial=np.nan), controls.lowest)
+    highest = np.fmax(np.fmax.reduce(means, initial=np.nan), controls.highest)
     extreme = np.zeros(defined.shape, dtype=bool)
     for end, of_controls in ((lowest, controls.lowest), (highest, controls.highest)):
         holds = means == end

@@ -1,15 +1,16 @@
 """Choosing the reader for a path."""
 
 import csv
+import errno
 import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import gettempdir
 
 import h5py
-import scipy.io
 
 from anchorscreen.data.formats import annotated, kemmeren, tables, tenx
 from anchorscreen.data.raw import Raw
@@ -38,6 +39,10 @@ def reading_file(path: Path) -> Iterator[None]:
                 "(Excel writes 'cp1252' for CSV and 'utf-16' for Unicode text)."
             ) from None
         except _DAMAGE as error:
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                raise InputError(
+                    f"its temporary copy does not fit in {gettempdir()}. Set TMPDIR to another."
+                ) from None
             raise InputError(f"cannot be read; it may be damaged or cut off ({error}).") from None
 
 
@@ -61,17 +66,6 @@ def open_raw(path: Path, reading: Reading, sheet_names: set[str], opened: ExitSt
     if suffix in (".zip", ".tar", ".rds", ".loom", ".h5mu", ".h5seurat"):
         raise InputError(f"{suffix} files are not read. Unpack it, or save it as h5ad or a table.")
     return tables.read_screen_table(path, reading, sheet_names)
-
-
-def held_bytes(path: Path) -> int:
-    """The least memory that reading takes, known at once. 0 for a format that is streamed."""
-    if matrix := tenx.find_mtx(path):
-        return 24 * scipy.io.mminfo(matrix)[2]  # a value with two indices, and then with one
-    if path.suffix.lower() == ".npz":
-        with zipfile.ZipFile(path) as archive:
-            return sum(member.file_size for member in archive.infolist())
-    streamed = path.is_dir() or path.suffix.lower() in (".h5ad", ".h5")
-    return 0 if streamed else 2 * path.stat().st_size
 
 
 def _unlocked(path: Path) -> h5py.File:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from anchorscreen.data.conventions import is_usual_annotation
 from anchorscreen.errors import InputError, nearest, some
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -21,22 +20,22 @@ def workbook_rows(path: Path, worksheet: str | None) -> list[list[str]]:
     except CalamineError as error:
         raise InputError(f"not a workbook that can be read ({error}).") from None
     sheet = _chosen(sheets, worksheet)
-    rows = [
+    given = [
         [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
         for row in sheet.to_python(skip_empty_area=False)
     ]
+    rows = [row.copy() for row in given]
     for (top, left), (bottom, right) in sheet.merged_cell_ranges if has_merges else ():
-        # A label merged over its replicates names them all. A title over columns names none.
-        filled = [cell for row in rows[top : top + 1] for cell in row if cell]
-        if len(filled) > 1 and (left == right or is_usual_annotation(filled[0])):
+        # A label merged over its replicates names them all. A title above the header names none.
+        if left == right or any(all(row[left : right + 1]) for row in given[:top]):
             for row in rows[top : bottom + 1]:
-                row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
+                row[left : right + 1] = given[top][left : left + 1] * len(row[left : right + 1])
     return rows
 
 
 def _chosen(sheets: dict[str, CalamineSheet], worksheet: str | None) -> CalamineSheet:
     filled = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
-    chosen = worksheet if len(sheets) > 1 else None
+    chosen = worksheet if len(filled) > 1 else None  # the setting may be meant for another file
     if chosen is None and len(filled) > 1:
         raise InputError(f"several sheets hold data. Set `worksheet` to one of {some(filled)}.")
     if chosen is not None and chosen not in sheets:

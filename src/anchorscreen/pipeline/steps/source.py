@@ -4,10 +4,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from anchorscreen.data.dataset import Dataset, open_dataset, prepare
-from anchorscreen.data.formats.dispatch import held_bytes, reading_file
+from anchorscreen.data.footprint import least_bytes
+from anchorscreen.data.formats.dispatch import reading_file
+from anchorscreen.data.formats.tenx import find_mtx
 from anchorscreen.data.simulate import simulate_raw
+from anchorscreen.data.sources import input_files
 from anchorscreen.errors import InputError
 from anchorscreen.settings.analysis import Settings
+from anchorscreen.settings.reading import Reading
 
 
 def source_name(settings: Settings, download: Path | None) -> str:
@@ -27,7 +31,9 @@ def open_source(
 
 def _check_room(path: Path, limit_gb: float) -> None:
     with reading_file(path):
-        if (needed := held_bytes(path) / 2**30) > limit_gb:
+        files = [matrix] if (matrix := find_mtx(path)) else input_files(Reading(data=str(path)))
+        # Of a folder, only the largest file is sure to be read.
+        if (needed := max(map(least_bytes, files), default=0) / 2**30) > limit_gb:
             raise InputError(
                 f"this format is read whole, which needs at least {needed:.3g} GB, and the limit "
                 f"is {limit_gb:.3g} GB. Save it as h5ad, zarr or 10x h5, which are streamed."
