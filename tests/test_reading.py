@@ -261,7 +261,9 @@ def test_one_stray_column_does_not_switch_normalisation_off(counts, tmp_path):
     with pytest.raises(InputError, match="raw counts, except in 'RIN'"):
         read(path)
     np.testing.assert_array_equal(read(path, annotations="RIN").X, expected)
-    anndata.AnnData(counts.to_df().assign(RIN=8.5), counts.obs).write_h5ad(tmp_path / "a.h5ad")
+    anndata.AnnData(counts.to_df().assign(RIN=8.5).astype(float), counts.obs).write_h5ad(
+        tmp_path / "a.h5ad"
+    )
     np.testing.assert_array_equal(read(tmp_path / "a.h5ad", annotations="RIN").X, expected)
     usual = table.assign(age=3, **{"library size": 9000, "S.Score": -0.2})
     np.testing.assert_array_equal(read(saved(tmp_path, usual.to_csv())).X, expected)

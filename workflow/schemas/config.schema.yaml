@@ -399,7 +399,9 @@ properties:
       type: string
     - type: 'null'
     default: null
-    description: What joins the targets of a combination. By default `+`, `|`, and `_` between genes.
+    description: 'What joins the targets of a combination. By default `+`, `|`, `,`, `;`, and `_` between
+
+      genes.'
     title: Separator
   target_pattern:
     anyOf:
@@ -474,7 +476,7 @@ properties:
     description: A second table, of the same genes, whose samples are all controls.
     title: Control Data
   annotations:
-    description: Columns of a table that hold numbers but are not genes.
+    description: Columns that hold numbers but are not genes.
     anyOf:
     - type: string
     - items:
@@ -679,7 +681,7 @@ properties:
     description: 'Fit on the samples as they are, or on means of each perturbation''s cells. `auto` pools
       where
 
-      there are 100 or more perturbations of 20 or more cells.'
+      there are 100 or more perturbations, with a median of 20 or more cells.'
     enum:
     - auto
     - cells

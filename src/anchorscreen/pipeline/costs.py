@@ -7,7 +7,7 @@ from anchorscreen.errors import InputError
 from anchorscreen.methods.registry import ENSEMBLE
 from anchorscreen.pipeline.plan import Cost, Plan, Shape, Variant
 from anchorscreen.settings.analysis import Settings
-from anchorscreen.solvers.limits import HELD_ENTRIES, holds_factor
+from anchorscreen.solvers.limits import HELD_ENTRIES, LINKED_ENTRIES, LINKED_SAMPLES, holds_factor
 
 _FLOPS = 85e9  # in float32
 _JOB_SECONDS = 100
@@ -77,14 +77,11 @@ def estimate(plan: Plan, settings: Settings) -> dict[str, Cost]:
     )
     truth = (data + profiles + controls, entries * 9e-8 + pairs * 3e-7)
     tallies = 60 * 8 * half.genes * min(fits, 30) * len(variants)
+    held = min(whole.rows * whole.genes, HELD_ENTRIES)
+    linked = min(held, max(LINKED_ENTRIES, LINKED_SAMPLES * whole.genes))
     learning = (
-        profiles
-        + fitted
-        + 2 * whole.kernel_bytes
-        + 2 * whole.row_bytes
-        + tallies
-        + min(400 * pairs, 6e8),
-        pairs * 3e-7 + 8 * whole.kernel_seconds + 2,
+        profiles + fitted + whole.row_bytes + 40 * linked + tallies + min(400 * pairs, 6e8),
+        pairs * 1e-6 + linked * 1.5e-6 + 2,
     )
     dense = (fitted + whole.row_bytes + profiles + 30 * pairs, whole.gram_seconds + pairs * 2e-7)
     final = plan.sources if plan.predict_with == ENSEMBLE else variants[:1]

@@ -5,6 +5,7 @@ from anchorscreen.errors import InputError
 MIN_SAMPLES = 3  # in an environment, for its variance to mean anything
 MOST_CANDIDATES = 20
 HELD_ENTRIES = 2**26  # up to this many values stay in memory; more are read again when needed
+LINKED_ENTRIES, LINKED_SAMPLES = 2**24, 2000  # hidden factors are fitted on the larger of these
 
 
 def holds_factor(n_samples: float, n_variables: int) -> bool:

@@ -5,9 +5,9 @@ import numpy as np
 from anchorscreen.data.profiles import column_means
 from anchorscreen.methods.training import Training
 from anchorscreen.solvers.factors import MAD_TO_SD, OUTLYING, without_factors
+from anchorscreen.solvers.limits import LINKED_ENTRIES, LINKED_SAMPLES
 from anchorscreen.spans import spread_out
 
-_MOST_ENTRIES, _LEAST_SAMPLES = 2**24, 2000  # of more samples, an even share is used
 _MEDIATING = 2.0  # the z from which a gene stands in for the cause
 _SMALL = 1e-9
 
@@ -17,7 +17,7 @@ class Links:
 
     def __init__(self, training: Training) -> None:
         screen = training.screen
-        most = max(_MOST_ENTRIES // len(screen.genes), _LEAST_SAMPLES)
+        most = max(LINKED_ENTRIES // len(screen.genes), LINKED_SAMPLES)
         rows = spread_out(np.arange(len(screen.obs)), most)
         values = np.where(screen.hits[rows].toarray(), np.nan, screen.take(rows))
         values -= column_means(values)

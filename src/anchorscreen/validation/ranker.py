@@ -6,6 +6,7 @@ of their own. Half its label is the part of the effect that hidden factors do no
 only that part follows from the link. It is then calibrated on the truth.
 """
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -97,12 +98,13 @@ class _CandidateModel:
         from sklearn.ensemble import HistGradientBoostingRegressor  # small screens need not load it
 
         inputs = self._inputs(features, broad)
+        self._per_pair = [*(not name.startswith("cause_") for name in features), True]
         target = (labels.direct + labels.is_true) / 2
         self._linear = _Logistic(inputs, target, weights, 0.03)
         self._trees = HistGradientBoostingRegressor(
             learning_rate=0.06, max_iter=80, max_leaf_nodes=8, max_features=0.3, max_bins=63,
             early_stopping=False, random_state=seed % 2**32,
-        ).fit(np.column_stack([*inputs, self._linear(inputs)]), target, weights)  # fmt: skip
+        ).fit(self._of_pairs(inputs, self._linear(inputs)), target, weights)  # fmt: skip
         direct = self._direct(inputs)
         self._bend = np.quantile(direct, 0.9)
         self._calibration = _Logistic(
@@ -117,9 +119,13 @@ class _CandidateModel:
     def _inputs(features: Features, broad: np.ndarray) -> list[np.ndarray]:
         return [*(_logarithm(name, values) for name, values in features.items()), broad]
 
+    def _of_pairs(self, inputs: list[np.ndarray], linear: np.ndarray) -> np.ndarray:
+        """By a cause's own features, trees would recognise it and learn its luck by heart."""
+        return np.column_stack([*compress(inputs, self._per_pair), linear])
+
     def _direct(self, inputs: list[np.ndarray]) -> np.ndarray:
         linear = self._linear(inputs)
-        refined = self._trees.predict(np.column_stack([*inputs, linear]))
+        refined = self._trees.predict(self._of_pairs(inputs, linear))
         return (linear + logit(np.clip(refined, 0.002, 0.98))) / 2
 
     def _summary(
