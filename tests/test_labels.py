@@ -39,6 +39,10 @@ def parsed(tmp_path, labels, by_id=False, column="perturbation", **settings):
                 "ctrl+ctrl",
                 "NTg5",
                 "negCtrl1",
+                "siCtrl",
+                "shNC",
+                "sg-NC_2",
+                "Parental",
             )
         ],
         *[(label, DROPPED) for label in (None, "", " ", "nan", "excluded")],

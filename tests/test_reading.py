@@ -102,6 +102,10 @@ def test_a_workbook_of_several_tables_asks_which(tmp_path):
     labels = pd.DataFrame({"target": LABELS, "batch": "a"}, SAMPLES)
     save_workbook(tmp_path / "b.xlsx", labels=labels, unused=pd.DataFrame())
     assert_clean(read(tmp_path / "a.xlsx", worksheet="new", sample_sheet=tmp_path / "b.xlsx"))
+    save_workbook(both := tmp_path / "both.xlsx", values=TABLE.T, labels=labels)
+    with pytest.raises(InputError, match="`sample_worksheet`"):
+        read(both, worksheet="values", sample_sheet=both)
+    assert_clean(read(both, worksheet="values", sample_sheet=both, sample_worksheet="labels"))
 
 
 @pytest.mark.parametrize("samples_in", ["rows", "columns"])
@@ -141,8 +145,8 @@ def test_missing_values_in_any_spelling(tmp_path):
         ("", "no table"),
         (TSV.partition("\n")[2], "numbers where a header"),
         (TSV.encode("utf-16"), "Save it as UTF-8"),
-        (TABLE[3:].to_csv(), "Set `samples_in`"),
-        (TABLE[3:].to_csv(index_label="gene"), "Set `samples_in`"),
+        (TABLE[3:].to_csv(), "set `samples_in`"),
+        (TABLE[3:].to_csv(index_label="gene"), "set `samples_in`"),
         (TABLE.to_csv(index=False), "`row_per_gene`"),
         (TABLE.assign(target=SAMPLES, gene=SAMPLES[::-1]).to_csv(), "Set `perturbation`"),
         ("sample\tA\tB\nwt\t1,234\t5\nA\t2\t3\n", "Set `decimal`"),
@@ -267,6 +271,29 @@ def test_one_stray_column_does_not_switch_normalisation_off(counts, tmp_path):
     np.testing.assert_array_equal(read(tmp_path / "a.h5ad", annotations="RIN").X, expected)
     usual = table.assign(age=3, **{"library size": 9000, "S.Score": -0.2})
     np.testing.assert_array_equal(read(saved(tmp_path, usual.to_csv())).X, expected)
+
+
+def test_estimated_counts_are_counts_and_intensities_are_not(tmp_path):
+    table = (400 * 2**TABLE).round(2)
+    intensities = read(saved(tmp_path, table.to_csv()))
+    assert_clean(intensities, table)
+    assert any("not to be logarithms" in note for note in intensities.uns["notes"])
+    table.iloc[0, 0] = 0
+    expected = np.log1p(1e4 * table.div(table.sum(axis=1), axis=0))
+    np.testing.assert_allclose(read(saved(tmp_path, table.to_csv())).X, expected, rtol=1e-6)
+
+
+def test_samples_that_the_sheet_lacks_are_named(counts, tmp_path):
+    counts.obs[2:].to_csv(sheet := tmp_path / "sheet.csv")
+    notes = read(saved(tmp_path, counts.to_df().to_csv()), sample_sheet=sheet).uns["notes"]
+    assert "not in the sheet: 2 samples, 'cell-0', 'cell-1'" in notes
+
+
+def test_a_table_in_memory_is_no_path(tmp_path):
+    with pytest.raises(InputError, match="path of a file, not a DataFrame"):
+        read(TABLE)
+    with pytest.raises(InputError, match="sample_sheet: a DataFrame is not valid"):
+        read(saved(tmp_path, TSV), sample_sheet=TABLE)
 
 
 def test_a_file_too_large_to_hold_is_refused_from_its_header(tmp_path):

@@ -85,7 +85,7 @@ def test_presets_meet_the_schema_and_typos_do_not():
 
 
 def test_the_commented_config_holds_the_defaults():
-    values = yaml.safe_load(re.sub(r"(?m)^# ", "", commented_config()))
+    values = yaml.safe_load(re.sub(r"(?m)^#(?!#)", "", commented_config()))
     assert Config.checked(values).model_dump() == Config(data="screen.h5ad").model_dump()
 
 
@@ -153,3 +153,14 @@ def test_a_job_that_cannot_fit_is_refused_with_a_setting_that_would():
         plan_for(adata, memory_gb=2)
     genes = json.loads(re.search(r"max_genes: (\d+)", str(caught.value))[1])
     assert 1.7 < peak_gb(estimate(plan_for(adata), Settings(max_genes=genes))) <= 2
+
+
+def test_any_one_line_of_the_commented_config_can_be_switched_on():
+    lines = commented_config().splitlines()
+    for line in filter(re.compile(r"#\w").match, lines):
+        values = yaml.safe_load("\n".join(x[1:] if x == line else x for x in lines))
+        assert len(Config.checked(values).model_fields_set) == 2
+
+
+def test_a_setting_given_as_a_flag_points_to_set():
+    assert "use --set top_share=VALUE" in cli("check", "--top-share", "0.1", ok=False).text

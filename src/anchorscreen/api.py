@@ -40,6 +40,8 @@ def read(
     "rows" or "columns"; each is recognised where the file leaves no doubt. Any other reading
     setting of a config is a keyword. `uns["notes"]` says how the file was read.
     """
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"`read` takes the path of a file, not a {type(path).__name__}.")
     given = {"perturbation": perturbation, "control": control, "samples_in": samples_in}
     with ExitStack() as opened:
         return open_dataset(Path(path), Reading.checked(given | settings), opened).to_anndata()

@@ -437,9 +437,9 @@ properties:
   normalize:
     default: auto
     description: '`counts` is log(1 + 10,000 × share of the sample''s total), which `auto` gives to raw
-      counts.
+      or
 
-      `log` is the natural logarithm.'
+      estimated counts. `log` is the natural logarithm.'
     enum:
     - auto
     - counts
@@ -490,6 +490,13 @@ properties:
     default: null
     description: Sheet of a workbook. Needed where several hold data.
     title: Worksheet
+  sample_worksheet:
+    anyOf:
+    - type: string
+    - type: 'null'
+    default: null
+    description: The same for `sample_sheet`, which may be the screen's own workbook.
+    title: Sample Worksheet
   decimal:
     anyOf:
     - enum:
@@ -588,7 +595,9 @@ properties:
     description: 'Rules for which pairs are true. The first leads the report and trains the ensemble.
       By
 
-      default `sie` with one sample per perturbation, and `differential` with replicates.'
+      default `sie` with one sample per perturbation, and `differential` with replicates, led by
+
+      `zscore` where they are too few for a rank test.'
     title: Truth
   pairs:
     anyOf:

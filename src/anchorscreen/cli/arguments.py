@@ -1,6 +1,7 @@
 """One config from a file and the flags. Flags win, also over a dataset's own settings."""
 
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -17,6 +18,8 @@ def assemble(given: dict[str, Any]) -> Config:
         flags["data"] = data
     if file is None and not names_data(flags):
         file = str(presets()["config"])
+        if Path("config.yaml").exists():
+            print("This is the simulated demo. To use your config.yaml, add --config config.yaml")
     values = merged(load_config(file) if file else {}, flags)
     datasets = values.get("datasets") or {}
     if data is not None and len(datasets) > 1:

@@ -77,7 +77,13 @@ def main() -> None:
     allow_any_name()
     words = sys.argv[1:]
     cut = words.index("--") if "--" in words and words[0] == "run" else len(words)
-    given = vars(_parser().parse_args(words[:cut]))
+    parser = _parser()
+    known, others = parser.parse_known_args(words[:cut])
+    if others:
+        key = others[0].lstrip("-").partition("=")[0].replace("-", "_")
+        hint = f". It is a setting: use --set {key}=VALUE" if key in Config.model_fields else ""
+        parser.error(f"unrecognized arguments: {' '.join(others)}{hint}")
+    given = vars(known)
     command = given.pop("command")
     if command == "run":
         given["snakemake"] = words[cut + 1 :]

@@ -24,9 +24,10 @@ _MORE_ANNOTATIONS = re.compile(
 UNLABELLED = {"", "nan", "none", "null", "na", "n/a", "<na>", "excluded", "unassigned", "unknown"}
 
 _CONTROLS = re.compile(
-    r"(sg|g)?(control|ctrl|non[-_ ]?target(ing)?|neg(ative)?[-_ ]?(control|ctrl)|scrambled?|ntc"
-    r"|safe[-_ ]?(targeting|harbou?r)|wild[-_ ]?type|unperturbed)s?([-_ .]?\d+|[-_ ].*)?"
-    r"|(sg)?nt([-_ .]?g?\d+)?|wt([-_ .].*|\d+)?",
+    r"(s[ghi]|g)?[-_]?(control|ctrl|non[-_ ]?target(ing)?|neg(ative)?[-_ ]?(control|ctrl)|ntc"
+    r"|scrambled?|safe[-_ ]?(targeting|harbou?r)|wild[-_ ]?type|unperturbed|parental)s?"
+    r"([-_ .]?\d+|[-_ ].*)?"
+    r"|((s[ghi])?nt|s[ghi][-_]?(nc|scr))([-_ .]?g?\d+)?|wt([-_ .].*|\d+)?",
     re.IGNORECASE,
 )
 # Genes that the pattern would take for controls.

@@ -45,8 +45,9 @@ def open_dataset(path: Path, reading: Reading, opened: ExitStack) -> Dataset:
     """The values can be read until `opened` is closed."""
     sheet, alias_rows = None, []
     if reading.sample_sheet:
+        own_tab = reading.model_copy(update={"worksheet": reading.sample_worksheet})
         with reading_file(Path(reading.sample_sheet)):
-            sheet = read_records(Path(reading.sample_sheet), reading)
+            sheet = read_records(Path(reading.sample_sheet), own_tab)
     if reading.aliases:
         with reading_file(Path(reading.aliases)):
             alias_rows = [row for _, row in read_rows(Path(reading.aliases), reading)]
@@ -54,7 +55,8 @@ def open_dataset(path: Path, reading: Reading, opened: ExitStack) -> Dataset:
         listed = set() if sheet is None else set(sheet.to_numpy().ravel())
         raw = open_raw(path, reading, listed, opened)
         if sheet is not None:
-            raw.obs = join_sheet(raw.obs, sheet)
+            raw.obs, notes = join_sheet(raw.obs, sheet)
+            raw.notes += notes
         dataset = prepare(raw, reading, alias_rows)
     blocks = dataset.blocks
 
@@ -91,12 +93,15 @@ def prepare(raw: Raw, reading: Reading, alias_rows: list[list[str]] | None = Non
     average = reading.duplicates == "mean"
     axes = (raw.obs.index, genes.var.index, raw.var.index)
     values = Values(raw.matrix, samples.kept, genes.merge, average, *axes)
-    normalize = reading.normalize
+    normalize, notes = reading.normalize, [*raw.notes, *genes.notes, *samples.notes]
     if normalize == "auto":
         controls = samples.kept.copy()
         controls[samples.kept] = samples.obs["environment"] == OBSERVATIONAL
-        normalize = "counts" if values.are_counts(controls) else "none"
-    notes = [*raw.notes, *genes.notes, *samples.notes, f"normalisation: {DESCRIPTIONS[normalize]}"]
+        kind = values.kind(controls)
+        normalize = "counts" if kind == "counts" else "none"
+        if kind == "linear":
+            notes.append("warning: the values seem not to be logarithms. `normalize` can take them")
+    notes.append(f"normalisation: {DESCRIPTIONS[normalize]}")
     obs = _storable(samples.obs)
     obs.index = anndata.utils.make_index_unique(obs.index)
     return Dataset(

@@ -32,7 +32,7 @@ class LabelledSamples:
     notes: list[str]
 
 
-def join_sheet(obs: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
+def join_sheet(obs: pd.DataFrame, sheet: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Add the sheet's columns. Several rows for one cell, a guide each, become a combination."""
     keys = names(obs.get("file", obs.index))
     matches = {column: keys.isin(sheet[column]).sum() for column in sheet}
@@ -44,7 +44,9 @@ def join_sheet(obs: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
     if not sheet[key].is_unique:
         sheet = sheet.groupby(key, as_index=False).agg(lambda cells: JOIN.join(sorted(set(cells))))
     added = with_numbers(sheet.set_index(key)).reindex(keys).set_axis(obs.index)
-    return pd.concat([obs.drop(columns=added.columns, errors="ignore"), added], axis=1)
+    absent = keys[~keys.isin(sheet[key])]
+    notes = [f"not in the sheet: {len(absent):,} samples, {some(absent, 3)}"] if len(absent) else []
+    return pd.concat([obs.drop(columns=added.columns, errors="ignore"), added], axis=1), notes
 
 
 def label_samples(
@@ -76,7 +78,9 @@ def label_samples(
     found = f"{is_control.sum():,}"
     if named := sorted(set(labels[is_control]) - {""}):
         found += f", labelled {some(named, 3)}"
-    notes.append(f"controls: {found}" if is_control.any() else "controls: none recognised")
+    if not is_control.any():
+        found = "none recognised. If there are any, give their label as `control` (--control)"
+    notes.append(f"controls: {found}")
     if changed := [f"{k} → {v}" for k, v in canonical.items() if v not in (k, CONTROL)]:
         notes.append(f"read as: {some(changed)}")
     if not kept.all():

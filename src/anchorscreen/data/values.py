@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from anchorscreen.errors import InputError, some
 _TOTAL = 1e4
 _EVIDENCE = 2000  # samples that decide whether the values are counts
 _STRAYS = 3  # where counts outnumber other columns by more than this, those may not be genes
+_BEYOND_LOGARITHMS, _LEAST_LARGE = 200, 5  # a value, and how many columns must exceed it
 DESCRIPTIONS = {
     "counts": "raw counts, scaled to 10,000 a sample, then log(1 + x)",
     "log": "natural logarithm",
@@ -58,24 +60,32 @@ class Values:
         )
         return scipy.sparse.csr_matrix(merged) if scipy.sparse.issparse(block) else merged
 
-    def are_counts(self, controls: np.ndarray) -> bool:
+    def kind(self, controls: np.ndarray) -> Literal["counts", "linear", "other"]:
         """Judged on the controls where there are any, as those are never held out."""
         wanted = controls if controls.any() else self.kept
         wanted = wanted & (np.cumsum(wanted) <= _EVIDENCE)
-        other, large = np.zeros((2, len(self.columns)), dtype=bool)
+        other = np.zeros(len(self.columns), dtype=bool)
+        lowest, highest = np.full((2, len(self.columns)), np.nan)
         for span in row_blocks(self.matrix):
             if wanted[span].any():
                 values = dense(self.matrix[span][np.flatnonzero(wanted[span])])
                 other |= ((values < 0) | (np.floor(values) < values)).any(axis=0)
-                large |= (values > 1).any(axis=0)
+                lowest = np.fmin(lowest, np.fmin.reduce(values))
+                highest = np.fmax(highest, np.fmax.reduce(values))
         used = True if self.merge is None else self.merge.getnnz(axis=1) > 0
-        other, counted = other & used, large & ~other & used
+        other, counted = other & used, (highest > 1) & ~other & used
         if 0 < _STRAYS * other.sum() < counted.sum():
             raise InputError(
                 f"the values look like raw counts, except in {some(self.columns[other])}. List "
                 "in `annotations` what is not a gene, or set `normalize` to counts or none."
             )
-        return bool(counted.any() and not other.any())
+        if counted.any() and not other.any():
+            return "counts"
+        # One large column proves nothing: it may be an annotation beside logarithms.
+        if (lowest < 0).any() or (highest > _BEYOND_LOGARITHMS).sum() < _LEAST_LARGE:
+            return "other"
+        # Estimated counts, as from salmon, have zeros. Intensities do not.
+        return "counts" if (lowest == 0).any() else "linear"
 
     def blocks(self, normalize: str) -> Iterator[Matrix]:
         for rows, block in self._merged_blocks():

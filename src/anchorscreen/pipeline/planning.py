@@ -36,6 +36,7 @@ def make_plan(dataset: Dataset, settings: Settings, memory_gb: float | None) -> 
     if settings.subsamples and any(variant.method == ENSEMBLE for variant in variants):
         firsts = [_built_in(name, settings)[0] for name in ENSEMBLE_SOURCES]
         sources = [variant for variant in firsts if not _need(fitted, variant, settings)]
+    rules = _rules(screen, settings, notes)
     shape = _shape(dataset, screen, fitted)
     plan = Plan(
         shape=shape,
@@ -44,7 +45,7 @@ def make_plan(dataset: Dataset, settings: Settings, memory_gb: float | None) -> 
         variants=variants,
         sources=sources,
         predict_with=_predictor(variants, settings),
-        truth=_rules(screen, settings),
+        truth=rules,
         pairs=_pair_sets(screen, settings),
         jobs=min(
             settings.jobs or default_jobs(shape, settings),
@@ -80,7 +81,8 @@ def _check_targets(screen: Screen, folds: int) -> None:
         raise InputError(
             f"no target is among the genes, so no prediction could be checked. The targets are "
             f"{some(screen.targets, 3)}, and the genes {some(screen.genes, 3)}. If they differ "
-            "only in kind, set `aliases`, `gene_column` or `target_pattern`."
+            "only in kind, set `aliases`, `gene_column` or `target_pattern`. If the labels are "
+            "in another file, give it as `sample_sheet` (--sample-sheet)."
         )
     if len(screen.causes) == 0:
         raise InputError("no measured target is perturbed on its own, so no effect can be checked.")
@@ -167,10 +169,16 @@ def _predictor(variants: list[Variant], settings: Settings) -> str | None:
     return settings.predict_with or (ENSEMBLE if ENSEMBLE in able else next(iter(able), None))
 
 
-def _rules(screen: Screen, settings: Settings) -> list[str]:
+def _rules(screen: Screen, settings: Settings, notes: list[str]) -> list[str]:
     for rule in settings.truth or []:
         check_rule(screen, rule)
-    return list(dict.fromkeys(settings.truth or default_rules(screen)))
+    rules = list(dict.fromkeys(settings.truth or default_rules(screen)))
+    if not settings.truth and "differential" in rules[1:]:
+        notes.append(
+            "few replicates: a rank test can find next to nothing, so `zscore` leads, which calls "
+            f"the largest {100 * settings.top_share:g}% of effects true (`top_share`)"
+        )
+    return rules
 
 
 def _pair_sets(screen: Screen, settings: Settings) -> list[str]:

@@ -25,7 +25,8 @@ def verdict(summary: pd.DataFrame) -> str:
     chance = f"{_who(summary, 'beats_chance')} chance"
     if PRIOR not in set(summary["method"]):
         return f"{opening} Of those run, {chance}; the response prior was not run."
-    return f"{opening} Of those run, {chance}; {_who(rivals, 'beats_prior')} the response prior."
+    prior = _who(rivals, "beats_prior").replace("every method", "every other method")
+    return f"{opening} Of those run, {chance}; {prior} the response prior."
 
 
 def _who(summary: pd.DataFrame, column: str) -> str:

@@ -66,7 +66,8 @@ class Protocol(Strict):
     """Number of parts that the perturbations are split into, each held out once."""
     truth: Many[Rule] | None = Field(default=None, min_length=1)
     """Rules for which pairs are true. The first leads the report and trains the ensemble. By
-    default `sie` with one sample per perturbation, and `differential` with replicates."""
+    default `sie` with one sample per perturbation, and `differential` with replicates, led by
+    `zscore` where they are too few for a rank test."""
     pairs: Many[PairSet] | None = Field(default=None, min_length=1)
     """Sets of pairs to score. By default, all that the data allow."""
     coordinates: FilePath | None = None

@@ -51,8 +51,8 @@ class Reading(Strict):
     duplicates: Literal["error", "mean", "sum"] = "error"
     """What to do with genes that share a name."""
     normalize: Literal["auto", "counts", "log", "none"] = "auto"
-    """`counts` is log(1 + 10,000 × share of the sample's total), which `auto` gives to raw counts.
-    `log` is the natural logarithm."""
+    """`counts` is log(1 + 10,000 × share of the sample's total), which `auto` gives to raw or
+    estimated counts. `log` is the natural logarithm."""
     layer: str | None = None
     """Layer of an h5ad or zarr file to read in place of X, or `raw`."""
     sample_sheet: FilePath | None = None
@@ -65,6 +65,8 @@ class Reading(Strict):
     """Columns that hold numbers but are not genes."""
     worksheet: str | None = None
     """Sheet of a workbook. Needed where several hold data."""
+    sample_worksheet: str | None = None
+    """The same for `sample_sheet`, which may be the screen's own workbook."""
     decimal: Literal[".", ","] | None = None
     """Decimal mark of a text table. Needed only where `1,234` could be either."""
     encoding: str = "utf-8-sig"

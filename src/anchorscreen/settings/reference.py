@@ -53,14 +53,11 @@ def _sections() -> dict[str, list[tuple[str, str, str]]]:
 
 
 def commented_config() -> str:
-    def setting(name: str, default: str, text: str, indent: str = "") -> list[str]:
-        help_lines = textwrap.wrap(
-            text, 96, initial_indent=f"{indent}## ", subsequent_indent=f"{indent}## "
-        )
-        return [
-            *help_lines,
-            "data: screen.h5ad" if name == "data" else f"# {indent}{name}: {default}",
-        ]
+    def comment(text: str) -> list[str]:
+        return textwrap.wrap(text, 96, initial_indent="## ", subsequent_indent="## ")
+
+    def setting(name: str, default: str, text: str) -> list[str]:
+        return [*comment(text), "data: screen.h5ad" if name == "data" else f"#{name}: {default}"]
 
     lines = ["## Remove the # before a setting to change it. The values shown are the defaults."]
     for title, rows in _sections().items():
@@ -71,7 +68,10 @@ def commented_config() -> str:
         ]
     lines += ["", "## Methods' options. A list of values gives one curve each. ".ljust(96, "-")]
     for name, options in _OPTIONS.items():
-        lines += [f"# {name}:", *(line for row in _rows(options) for line in setting(*row, "  "))]
+        # On one line, so that no option can be switched on without its method.
+        lines += [line for key, _, text in _rows(options) for line in comment(f"{key}: {text}")]
+        values = ", ".join(f"{key}: {default}" for key, default, _ in _rows(options))
+        lines.append(f"#{name}: {{{values}}}")
     return "\n".join(lines) + "\n"
 
 

@@ -61,5 +61,7 @@ def _explain(error: Mapping[str, Any]) -> str:
         choices = re.split(", | or ", error["ctx"]["expected"].replace("'", ""))
         what = f"{error['input']!r} is not valid. {nearest(error['input'], choices)}"
     else:
-        what = f"{error['input']!r} is not valid. {error['msg']}."
+        given = repr(error["input"])
+        given = f"a {type(error['input']).__name__}" if "\n" in given else given
+        what = f"{given} is not valid. {error['msg']}."
     return f"{where}: {what}" if where else what

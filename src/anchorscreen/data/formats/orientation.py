@@ -45,9 +45,11 @@ def _decide(
             name == reading.perturbation or column_key(name) in _LABEL_WORDS for name in titles
         )
 
+    # A sheet names genes too, as its targets, but no more of them than it has samples.
+    named = [side.index.isin(sheet_names).sum() for side in sides]
     evidence = {
         "the sample sheet names them": [
-            side.index.isin(sheet_names).mean() > 0.5 for side in sides
+            count == max(named) > len(side) / 2 for count, side in zip(named, sides, strict=True)
         ],
         "they have a column of labels": [has_labels(side) for side in sides],
         "the controls are among them": [has_controls(side) for side in sides],
@@ -61,5 +63,6 @@ def _decide(
             return "rows" if in_rows else "columns", reason
     raise InputError(
         "nothing in it tells samples from genes: no controls and no column of labels were "
-        "recognised. Set `samples_in` (--samples-in) to rows or columns."
+        "recognised. Give the labels in a `sample_sheet` (--sample-sheet) or, if the samples' "
+        "names are the labels, set `samples_in` (--samples-in) to rows or columns."
     )

@@ -35,9 +35,12 @@ def workbook_rows(path: Path, worksheet: str | None) -> list[list[str]]:
 
 def _chosen(sheets: dict[str, CalamineSheet], worksheet: str | None) -> CalamineSheet:
     filled = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
-    chosen = worksheet if len(filled) > 1 else None  # the setting may be meant for another file
+    chosen = worksheet if len(filled) > 1 else None
     if chosen is None and len(filled) > 1:
-        raise InputError(f"several sheets hold data. Set `worksheet` to one of {some(filled)}.")
+        raise InputError(
+            f"several sheets hold data. Set `worksheet` to one of {some(filled)} "
+            "(for a sample sheet, `sample_worksheet`)."
+        )
     if chosen is not None and chosen not in sheets:
         raise InputError(f"there is no sheet {chosen!r}. {nearest(chosen, sheets)}")
     return sheets[chosen or (filled or [*sheets])[0]]
