@@ -51,6 +51,7 @@ rule fit:
         HERE / "logs/fit_{group}_{batch}_{chunk}.log",
     benchmark:
         HERE / "benchmarks/fit_{group}_{batch}_{chunk}.tsv"
+    priority: 1
     conda:
         ENVIRONMENT
     threads: ask(lambda layout, _: layout.settings.threads)
@@ -80,6 +81,7 @@ rule score:
         HERE / "logs/score_{method}.log",
     benchmark:
         HERE / "benchmarks/score_{method}.tsv"
+    priority: lambda wildcards: int(wildcards.method == "ensemble")
     conda:
         ENVIRONMENT
     threads: 1

@@ -85,7 +85,8 @@ def _command(cores: int | None, extra: list[str]) -> list[str]:
     elif cores:
         own += ["--cores", str(cores)]
     own += ["--snakefile", str(bundled("workflow") / "Snakefile"), "--scheduler", "greedy"]
-    return [sys.executable, "-P", "-m", "snakemake", *own, "--rerun-incomplete", "--nolock", *words]
+    start = [sys.executable, "-P", str(bundled("scripts") / "start.py")]
+    return [*start, *own, "--rerun-incomplete", "--nolock", *words]
 
 
 def _environment(out: Path) -> dict[str, str]:

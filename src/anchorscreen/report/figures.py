@@ -100,3 +100,4 @@ def _save(figure: Figure, paths: list[Path]) -> None:
         with atomic(path) as partial:
             undated = {"CreationDate": None} if path.suffix == ".pdf" else None
             figure.savefig(partial, dpi=220, metadata=undated)
+        figure.set_layout_engine("none")  # laying it out is half the time of saving it
