@@ -1,5 +1,6 @@
 """The error that users can act on, and the wording that its messages share."""
 
+import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -34,3 +35,7 @@ def nearest(word: object, choices: Iterable[object]) -> str:
     if not close:
         return f"Choices: {some(valid, 12)}."
     return f"Did you mean {next(name for name in valid if name.lower() == close[0])!r}?"
+
+
+def is_disk_full(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)

@@ -1,7 +1,6 @@
 """Running one step as a script, with its arguments taken from the step's signature."""
 
 import argparse
-import errno
 import gc
 import inspect
 import json
@@ -19,7 +18,7 @@ import psutil
 
 # Before a step's libraries: to find a setting's description, pydantic searches all loaded modules.
 import anchorscreen.settings.analysis  # noqa: F401
-from anchorscreen.errors import InputError
+from anchorscreen.errors import InputError, is_disk_full
 from anchorscreen.pipeline.launching import SUPERVISOR
 from anchorscreen.progress import DISK_FULL, ERROR, allow_any_name
 
@@ -71,7 +70,7 @@ def _stop_with(pid: int) -> None:
 def _explain(error: Exception, step: str) -> str:
     if isinstance(error, InputError):
         return str(error)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if is_disk_full(error):
         return DISK_FULL
     if isinstance(error, MemoryError):
         return f"{step} ran out of memory. Give it more, or set `max_genes`."

@@ -1,7 +1,6 @@
 """Choosing the reader for a path."""
 
 import csv
-import errno
 import lzma
 import zipfile
 import zlib
@@ -15,7 +14,7 @@ import h5py
 from anchorscreen.data.formats import annotated, kemmeren, tables, tenx
 from anchorscreen.data.raw import Raw
 from anchorscreen.data.sources import is_zarr, kemmeren_parts
-from anchorscreen.errors import InputError, naming, some
+from anchorscreen.errors import InputError, is_disk_full, naming, some
 from anchorscreen.settings.reading import Reading
 
 # What the libraries raise for a file that is cut off, or is not what its name says.
@@ -39,7 +38,7 @@ def reading_file(path: Path) -> Iterator[None]:
                 "(Excel writes 'cp1252' for CSV and 'utf-16' for Unicode text)."
             ) from None
         except _DAMAGE as error:
-            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            if is_disk_full(error):
                 raise InputError(
                     f"its temporary copy does not fit in {gettempdir()}. Set TMPDIR to another."
                 ) from None
