@@ -4,13 +4,13 @@ methods: [anchor, lasso, lava, icp, hidden_icp, correlation, response_prior, ens
 pairs: all
 predict_with: response_prior  # predictions are not judged here, and this needs no further fits
 datasets:
-  small_201: {simulate: {genes: 500, controls: 40, targets: 300, seed: 201}}
-  small_202: {simulate: {genes: 500, controls: 40, targets: 300, seed: 202}}
-  few_targets_203: {simulate: {genes: 1500, controls: 150, targets: 120, seed: 203}}
-  medium_204: {simulate: {genes: 2000, controls: 100, targets: 600, seed: 204}}
-  medium_zscore_205: {simulate: {genes: 1200, controls: 100, targets: 500, seed: 205}, truth: zscore}
-  cells_206: {simulate: {size: cells, genes: 600, controls: 3000, targets: 150, replicates: 150, seed: 206}}
-  yeast_size_207: {simulate: {size: yeast, seed: 207}, subsamples: 20}
+  small_301: {simulate: {genes: 500, controls: 40, targets: 300, seed: 301}}
+  small_302: {simulate: {genes: 500, controls: 40, targets: 300, seed: 302}}
+  few_targets_303: {simulate: {genes: 1500, controls: 150, targets: 120, seed: 303}}
+  medium_304: {simulate: {genes: 2000, controls: 100, targets: 600, seed: 304}}
+  medium_zscore_305: {simulate: {genes: 1200, controls: 100, targets: 500, seed: 305}, truth: zscore}
+  cells_306: {simulate: {size: cells, genes: 600, controls: 3000, targets: 150, replicates: 150, seed: 306}}
+  yeast_size_307: {simulate: {size: yeast, seed: 307}, subsamples: 20}
   tapseq: {data: screens/tapseq_k562.h5ad}
   dixit: {data: screens/dixit_bmdc.h5ad}
   dream4_2:
