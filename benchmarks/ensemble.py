@@ -26,7 +26,7 @@ def network_precision(results, simulation, rule):
     effects = network.model.total_effects(network.targets)[:, : len(network.genes)]
     scale = np.sqrt(np.nanmean(profiles.answers**2, axis=0))
     if rule != "sie":  # whose hurdle is the very extreme that is to be predicted
-        scale = hurdles(profiles, rule, 0.01)
+        scale = hurdles(profiles, rule, 0.01).rise
     scores, is_true = np.abs(effects * network.depths[:, None] / scale), states == 1
     defined = states >= 0
     return Curve.of(

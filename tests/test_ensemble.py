@@ -1,5 +1,7 @@
 """The ensemble's parts, against planted structure and hand-worked cases."""
 
+from collections import defaultdict
+
 import numpy as np
 import pytest
 from helpers import make_screen, random_screen
@@ -12,11 +14,13 @@ from anchorscreen.data.simulate import simulate_raw
 from anchorscreen.methods.training import Training
 from anchorscreen.settings.analysis import Thresholds
 from anchorscreen.settings.reading import Simulation
-from anchorscreen.solvers.factors import without_factors
+from anchorscreen.solvers.factors import sparsest, without_factors
+from anchorscreen.validation.broad import BroadModel
 from anchorscreen.validation.ensemble import Ensemble, EnsembleOptions
 from anchorscreen.validation.folds import Fold, assign_folds
 from anchorscreen.validation.hurdles import hurdles, nearness
 from anchorscreen.validation.links import Links
+from anchorscreen.validation.programs import Programs
 from anchorscreen.validation.truth import TRUE, find_truth
 
 
@@ -56,17 +60,58 @@ def test_a_link_is_found_beneath_the_factors_and_the_responses_own_knockout():
     assert links.slopes(np.array([0]))[0, 1] == pytest.approx(-0.7, abs=0.15)
 
 
+def programs(seed, genes=600, count=12):
+    """Loadings in which each factor moves a fifth of the genes, and an orthonormal mix of them."""
+    rng = np.random.default_rng(seed)
+    loadings = rng.normal(size=(genes, count)) * (rng.random((genes, count)) < 0.2)
+    loadings[:3] = 0
+    loadings[0, :4], loadings[1, :4], loadings[2, :4] = [2, -1, 1, 2], [-1, 0.5, -0.5, -1], 2
+    loadings[1, 4:7] = 3
+    noisy = loadings + rng.normal(0, 0.03, loadings.shape)
+    return loadings, np.linalg.qr(noisy @ rng.normal(size=(count, count)))[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_mixed_programs_are_told_apart(seed):
+    loadings, mixed = programs(seed)
+    likeness = np.abs(np.corrcoef(loadings.T, sparsest(mixed).T)[:12, 12:])
+    assert likeness.max(axis=1).min() > 0.99
+
+
+def test_a_response_gets_the_same_share_of_each_of_its_causes_programs():
+    loadings, mixed = programs(0)
+    alike = np.corrcoef(loadings[:3])[0]
+    assert abs(alike[2]) > abs(alike[1])  # gene 2 is in the same programs, but in other shares
+    evidence, _, slopes = Programs(mixed).passed(np.array([0]), np.zeros((1, 600)), chance=0.5)
+    assert evidence[0].argmax() == 1
+    assert evidence[0, 1] > 5
+    assert slopes[0, 1] == pytest.approx(-0.5, abs=0.1)
+
+
+def test_one_strong_knockout_is_discounted_but_its_pairs_still_teach():
+    rng, causes = np.random.default_rng(0), np.repeat(np.arange(40), 500)
+    features = defaultdict(lambda: np.ones(len(causes)))
+    features["cause_prior"] = np.where(causes == 0, 10.0, 1.0)
+    features["response_noise"] = rng.choice([0.9, 3.9], len(causes))
+    chance = np.where(causes == 0, 0.2, 0.01) * (features["response_noise"] + 0.1)
+    labels = (rng.random(len(causes)) < chance).astype(float)
+    lift = BroadModel(features, causes, labels, np.ones(len(causes)))(features)
+    noisy = features["response_noise"] > 1
+    assert lift[noisy].mean() / lift[~noisy].mean() == pytest.approx(4, rel=0.2)
+    assert lift[causes == 0].mean() / lift[causes > 0].mean() < 12  # the labels alone say 20
+
+
 def test_hurdles_are_where_the_rules_draw_their_line():
     profiles = Profiles(as_screen(random_screen()))
     truth = find_truth(profiles, "zscore", Thresholds(top_share=0.1))
-    near = nearness(truth.effects / hurdles(profiles, "zscore", 0.1))
+    near = nearness(hurdles(profiles, "zscore", 0.1).scaled(truth.effects))
     assert (near[truth.states == TRUE] > 0.49).all()
     assert (near[truth.states == 0] < 0.51).all()
 
-    values = [[1, 0], [-1, 0], [-9, 2], [0.5, -7]]
-    small = Profiles(as_screen(make_screen(values, ["control", "control", "g0", "g1"])))
-    centre = np.median(values[2:], axis=0)  # two controls are too few to be the reference
-    np.testing.assert_allclose(hurdles(small, "sie", 0.1), [0.5 - centre[0], 2 - centre[1]])
+    values = [[1, 0], [-1, 0], [0, 0], [-9, 2], [3, -7]]
+    small = Profiles(as_screen(make_screen(values, ["control"] * 3 + ["g0", "g1"])))
+    np.testing.assert_allclose(hurdles(small, "sie", 0.1).rise, [3, 2])
+    np.testing.assert_allclose(hurdles(small, "sie", 0.1).fall, [1, 0.2])
 
 
 def test_it_finds_and_signs_true_effects():
@@ -93,19 +138,37 @@ def test_with_or_without_learning_it_knows_which_genes_respond(targets, summary)
     (edges,) = ensemble.blocks(fold.causes)
     assert ensemble.ranker.summary.startswith(summary)
     assert average_precision_score(edges.response >= 76, edges.score) > 0.9
-    assert edges.score.mean() == pytest.approx(0.01, rel=0.7)
 
 
 @pytest.mark.parametrize("rule", ["sie", "outside_controls", "zscore", "differential"])
 @pytest.mark.parametrize("seed", range(2))
-def test_gaps_constants_and_copies_leave_every_score_a_chance(rule, seed):
+def test_gaps_constants_and_copies_leave_every_score_finite(rule, seed):
     adata = random_screen(seed, genes=40, controls=3 + 20 * seed, targets=30, replicates=1 + seed)
     adata.X[np.random.default_rng(seed).random(adata.shape) < 0.1] = np.nan
     adata.X[:, 3], adata.X[:, 4], adata.X[:, 35] = 0.1, np.nan, adata.X[:, 36]
     edges = fit(adata, "ensemble", subsamples=2 * seed, truth=rule)
     assert len(edges) == 40 * 39
-    assert edges["score"].between(0, 1).all()
-    assert np.isfinite(edges["coefficient"]).all()
+    assert np.isfinite(edges[["score", "coefficient"]]).all(axis=None)
+
+
+def responsive_screen(moved):
+    """Genes 30 to 34 fall by 2 in `moved` of nine knockouts. Nothing links them to the targets."""
+    values = np.random.default_rng(0).normal(size=(10 * 100, 40))
+    values[100 : 100 + 100 * moved, 30:35] -= 2
+    values[np.arange(100, 1000), np.repeat(np.arange(9), 100)] -= 3
+    labels = np.repeat(["control", *(f"g{k}" for k in range(9))], 100)
+    return make_screen(values, list(labels))
+
+
+def test_scores_do_not_sink_where_the_strong_knockouts_were_held_out():
+    few, many = (fit(responsive_screen(k), "ensemble", subsamples=0)["score"] for k in (1, 8))
+    assert few.mean() == pytest.approx(many.mean(), rel=0.4)
+
+
+def test_without_a_link_the_change_is_the_one_the_response_usually_shows():
+    edges = fit(responsive_screen(4), "ensemble", subsamples=0, causes=["g20", "g21"]).head(10)
+    assert set(edges["response"]) == {"g30", "g31", "g32", "g33", "g34"}
+    np.testing.assert_allclose(edges["coefficient"] * -3, -2, rtol=0.5)
 
 
 def test_a_gene_that_only_knockouts_induce_is_not_ranked_last():
@@ -114,13 +177,13 @@ def test_a_gene_that_only_knockouts_induce_is_not_ranked_last():
     values[:, 11] = np.r_[np.zeros(40), rng.uniform(1, 2, 8 * 30)]
     labels = ["control"] * 40 + [f"g{k}" for k in range(8) for _ in range(30)]
     edges = fit(make_screen(values, labels), "ensemble", subsamples=0)
-    assert set(edges["response"].head(11)) == {"g11"}
+    assert (edges.groupby("cause")["response"].first().drop("g11") == "g11").all()
 
 
 @pytest.mark.parametrize("rule", ["sie", "outside_controls", "zscore", "differential"])
 def test_controls_alone_give_scores(rule):
     edges = fit(random_screen(targets=0, genes=6), "ensemble", subsamples=2, truth=rule)
-    assert edges["score"].between(0, 1).sum() == 30
+    assert np.isfinite(edges["score"]).sum() == 30
 
 
 def test_a_rule_that_the_screen_cannot_serve_is_refused():

@@ -68,7 +68,11 @@ class Profiles:
 
     @cached_property
     def shifts(self) -> np.ndarray:
-        return self.means - self._reference[0]
+        return self.means - self.centre
+
+    @property
+    def centre(self) -> np.ndarray:
+        return self._reference[0]
 
     @property
     def spread(self) -> np.ndarray:

@@ -25,6 +25,7 @@ from anchorscreen.validation.hurdles import hurdles, nearness
 from anchorscreen.validation.ranker import Labels, Ranker
 from anchorscreen.validation.rules import check_rule, default_rules
 from anchorscreen.validation.stability import Stability, fitter
+from anchorscreen.validation.stages import Stage
 from anchorscreen.validation.tally import Tally
 from anchorscreen.validation.truth import TRUE, UNDEFINED, find_truth
 
@@ -45,6 +46,7 @@ class Ensemble:
     fold: Fold
     tallies: dict[str, Tally]
     options: EnsembleOptions
+    most: Stage = Stage.CANDIDATES
 
     @cached_property
     def _profiles(self) -> Profiles:
@@ -66,7 +68,7 @@ class Ensemble:
         for name, tally in self.tallies.items() if subsamples else ():
             pair = tally.pairs(len(self.measured.screen.genes))
             cause, response = (np.searchsorted(self.fold.genes, genes) for genes in pair)
-            shares = (column / fits[cause] for column in (tally.counts, np.abs(tally.coefficient)))
+            shares = (column / fits[cause] for column in (tally.counts, tally.coefficient))
             selections[name] = (cause, response, *shares)
         return selections
 
@@ -105,8 +107,8 @@ class Ensemble:
     def ranker(self) -> Ranker:
         causes = self._profiles.screen.causes
         states = find_truth(self._profiles, self._rule, self.options).states
-        ranker = Ranker(states == TRUE, states != UNDEFINED, self.options.seed)
-        if ranker.learns:
+        ranker = Ranker(states == TRUE, states != UNDEFINED, self.options.seed, self.most)
+        if ranker.stage > Stage.BLEND:
             labels = self._labels(states, ranker.true_share)
             for _, block, features in self._cross_fitted(causes, ranker.true_share):
                 ranker.collect(features, labels.where(np.searchsorted(causes, block)))
@@ -118,16 +120,17 @@ class Ensemble:
         shifts = profiles.answers
         hurdle = hurdles(profiles, self._rule, true_share)
         near, direct = (
-            nearness(np.nan_to_num(effects[profiles.of_causes]) / hurdle).astype(np.float32)
+            nearness(hurdle.scaled(np.nan_to_num(effects[profiles.of_causes]))).astype(np.float32)
             for effects in (shifts, without_factors(shifts).values)
         )
-        return Labels(states == TRUE, states != UNDEFINED, near, direct)
+        cause = np.broadcast_to(np.arange(len(states))[:, None], states.shape)
+        return Labels(cause, states == TRUE, states != UNDEFINED, near, direct)
 
     def blocks(self, causes: np.ndarray) -> Iterator[Edges]:
         """Every pair of `causes`, with genes numbered as in the fold's training screen."""
         ranker = self.ranker
         for evidence, block, features in self._cross_fitted(causes, ranker.true_share):
-            yield Edges.of_matrix(block, ranker.score(features), evidence.links.slopes(block))
+            yield Edges.of_matrix(block, ranker.score(features), evidence.slopes(features))
 
 
 def fit_on_all(

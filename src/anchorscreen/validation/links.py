@@ -22,7 +22,7 @@ class Links:
         values = np.where(screen.hits[rows].toarray(), np.nan, screen.take(rows))
         values -= column_means(values)
         values[:, training.moments.norms == 0] = 0
-        residuals, self.noise, self.shared = without_factors(values)
+        residuals, self.noise, self.shared, self.loadings = without_factors(values)
         self._inverse_noise = 1 / np.where(self.noise > 0, self.noise, np.inf)
         self._residuals = residuals * self._inverse_noise
         self._outliers = self._residuals - np.clip(self._residuals, -OUTLYING, OUTLYING)
