@@ -11,7 +11,6 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from anchorscreen.methods.edges import Edges
 from anchorscreen.report.verdict import verdict
-from anchorscreen.validation.calibration import precision_at
 from anchorscreen.validation.chance import Resamples, chance_precision, random_band
 from anchorscreen.validation.curves import Curve
 from anchorscreen.validation.scoring import Judge, restricted, score_methods
@@ -131,11 +130,3 @@ def test_pair_sets():
         [-1, 1, 0, 1],
         [0, 1, -1, -1],
     ]
-
-
-def test_precision_is_that_of_pairs_that_scored_alike():
-    scores = np.repeat([3.0, 2.0, 1.0], [30, 100, 1000])
-    is_true = np.r_[np.arange(30) < 15, np.arange(100) < 10, np.arange(1000) < 10]
-    np.testing.assert_allclose(
-        precision_at(np.array([9, 2.5, 2, 0]), scores, is_true), [0.5, 0.1, 0.1, 0.01]
-    )

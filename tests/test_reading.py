@@ -286,7 +286,7 @@ def test_estimated_counts_are_counts_and_intensities_are_not(tmp_path):
 def test_samples_that_the_sheet_lacks_are_named(counts, tmp_path):
     counts.obs[2:].to_csv(sheet := tmp_path / "sheet.csv")
     notes = read(saved(tmp_path, counts.to_df().to_csv()), sample_sheet=sheet).uns["notes"]
-    assert "not in the sheet: 2 samples, 'cell-0', 'cell-1'" in notes
+    assert "not in the sheet: 2 of the samples, 'cell-0', 'cell-1'" in notes
 
 
 def test_a_table_in_memory_is_no_path(tmp_path):

@@ -90,3 +90,13 @@ def test_looking_up_a_gene(page, finished):
     page.fill("#gene", response := table["response"][0])
     assert column(page, "causes", 1)[0] == table["cause"][0]
     assert set(column(page, "causes", 2)) == {response}
+    page.fill("#gene", read_table(finished / "folds.tsv")["perturbation"][0])
+    assert "not predicted" in page.inner_text("#gene-status")
+    assert page.is_hidden("#effects")
+
+
+def test_the_top_pairs_follow_the_chosen_set(page, finished):
+    targets = set(read_table(finished / "folds.tsv")["perturbation"])
+    assert set(column(page, "pairs", 3)) - targets
+    page.select_option("#pair-set", "both_perturbed")
+    assert set(column(page, "pairs", 3)) <= targets

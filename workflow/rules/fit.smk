@@ -104,10 +104,12 @@ rule predict:
         pools=files(Layout.pools),
         tallies=files(Layout.final_tallies),
         scores=files(Layout.predictor_scores),
+        tested=files(Layout.predictor_notes),
         truth=files(Layout.first_truth),
     output:
         table=HERE / "predictions.tsv",
         network=HERE / "network.graphml",
+        notes=HERE / "work/prediction_notes.json",
     log:
         HERE / "logs/predict.log",
     benchmark:
@@ -126,4 +128,4 @@ rule predict:
         "{params.script} --dataset {input.dataset:q} --pools {input.pools:q}"
         " --tallies {input.tallies:q} --scores {input.scores:q} --truth {input.truth:q}"
         " --settings {params.settings:q} --out {output.table:q} --network {output.network:q}"
-        " 2> {log:q}"
+        " --tested {input.tested:q} --notes {output.notes:q} 2> {log:q}"

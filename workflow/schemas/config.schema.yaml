@@ -638,7 +638,7 @@ properties:
     - type: string
     - type: 'null'
     default: null
-    description: Method behind `predictions.tsv`. By default `ensemble`, or else the first method.
+    description: Method behind `predictions.tsv`. By default `ensemble`, or else the first but the prior.
     title: Predict With
   published:
     default: false

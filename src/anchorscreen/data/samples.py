@@ -45,7 +45,11 @@ def join_sheet(obs: pd.DataFrame, sheet: pd.DataFrame) -> tuple[pd.DataFrame, li
         sheet = sheet.groupby(key, as_index=False).agg(lambda cells: JOIN.join(sorted(set(cells))))
     added = with_numbers(sheet.set_index(key)).reindex(keys).set_axis(obs.index)
     absent = keys[~keys.isin(sheet[key])]
-    notes = [f"not in the sheet: {len(absent):,} samples, {some(absent, 3)}"] if len(absent) else []
+    notes = (
+        [f"not in the sheet: {len(absent):,} of the samples, {some(absent, 3)}"]
+        if len(absent)
+        else []
+    )
     return pd.concat([obs.drop(columns=added.columns, errors="ignore"), added], axis=1), notes
 
 
@@ -85,7 +89,7 @@ def label_samples(
         notes.append(f"read as: {some(changed)}")
     if not kept.all():
         counts = labels[~kept].replace("", "(empty)").value_counts()
-        notes.append(f"dropped: {(~kept).sum():,} samples labelled {some(counts.index)}")
+        notes.append(f"dropped: {(~kept).sum():,} of the samples, labelled {some(counts.index)}")
     if dates := date_note(pd.Index(list(parsed)), "labels"):
         notes.append(dates)
 

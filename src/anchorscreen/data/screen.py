@@ -122,7 +122,7 @@ class Screen:
             )
         if self.obs[name].isna().any():
             raise InputError(
-                f"the column {name!r} is empty for {self.obs[name].isna().sum()} samples."
+                f"the column {name!r} is empty for {self.obs[name].isna().sum()} of the samples."
             )
         return self.obs[name]
 

@@ -41,5 +41,6 @@ METHODS = {
 }
 # The ensemble learns from the others' results, so it is not fitted the way they are.
 ENSEMBLE = "ensemble"
+PRIOR = "response_prior"
 ENSEMBLE_SOURCES = ("anchor", "lasso", "lava", "icp", "hidden_icp")
 NAMES = [*METHODS, ENSEMBLE]

@@ -46,9 +46,8 @@ class Layout:
         return self.files(*(f"{name}.tsv" for name in names))
 
     def notes(self) -> list[str]:
-        return self.files(
-            "work/plan.json", *(f"work/notes/{v.name}.json" for v in self.plan.variants)
-        )
+        of_methods = (f"work/notes/{variant.name}.json" for variant in self.plan.variants)
+        return self.files("work/plan.json", *of_methods, "work/prediction_notes.json")
 
     def title(self) -> str:
         return self.folder.name + (" (simulated)" if self.plan.simulated else "")
@@ -87,6 +86,10 @@ class Layout:
     def predictor_scores(self) -> list[str]:
         name = self.plan.predict_with
         return self.files(f"scores/{name}.parquet") if name else []
+
+    def predictor_notes(self) -> list[str]:
+        name = self.plan.predict_with
+        return self.files(f"work/notes/{name}.json") if name else []
 
     def drawn_on(self, name: str | None) -> list[Variant]:
         """The variants whose subsample fits this one is made of."""

@@ -12,7 +12,7 @@ from anchorscreen.data.pooling import covariate_design, pool_labels, replicates,
 from anchorscreen.data.screen import Screen
 from anchorscreen.errors import InputError, nearest, some
 from anchorscreen.methods.needs import unmet_need
-from anchorscreen.methods.registry import ENSEMBLE, ENSEMBLE_SOURCES, METHODS, NAMES
+from anchorscreen.methods.registry import ENSEMBLE, ENSEMBLE_SOURCES, METHODS, NAMES, PRIOR
 from anchorscreen.pipeline.costs import check_memory, default_jobs, estimate
 from anchorscreen.pipeline.plan import FUNCTION, TABLE, Plan, Shape, Variant
 from anchorscreen.settings.analysis import Settings
@@ -166,7 +166,9 @@ def _predictor(variants: list[Variant], settings: Settings) -> str | None:
         raise InputError(
             f"predict_with: {settings.predict_with!r} is not fitted in this run. {hint}"
         )
-    return settings.predict_with or (ENSEMBLE if ENSEMBLE in able else next(iter(able), None))
+    # The prior gives every cause the same responses.
+    able.sort(key=lambda name: (name != ENSEMBLE, name == PRIOR))
+    return settings.predict_with or next(iter(able), None)
 
 
 def _rules(screen: Screen, settings: Settings, notes: list[str]) -> list[str]:

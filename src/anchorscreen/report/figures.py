@@ -47,7 +47,7 @@ def _draw_panel(axes: Axes, panel: pd.DataFrame, chance: pd.DataFrame, styles: d
     called = chance["pairs_called"].to_numpy()
     true = np.concatenate([chance["true_low"], chance["true_high"][::-1]])
     false = np.concatenate([called, called[::-1]]) - true
-    axes.fill(false, true, color=BAND, linewidth=0, zorder=0, label="random (95%)")
+    axes.fill(false, true, color=BAND, linewidth=0, zorder=0, label="random order (95%)")
     axes.set(xlabel="False positives", ylabel="True positives")
 
 

@@ -14,10 +14,11 @@ from anchorscreen.files import FORMAT_VERSION, write_text
 from anchorscreen.report.quality import depth_note, principal_components
 from anchorscreen.report.scatter import scatter_data, shown_pairs
 from anchorscreen.report.style import PAIR_SETS, RULES, looks
-from anchorscreen.report.verdict import verdict
+from anchorscreen.report.verdict import trust, verdict
 from anchorscreen.validation.curves import thinned
+from anchorscreen.validation.stages import Stage
 
-_LOOKUP_EACH, _LOOKUP_ROWS = 10, 40_000
+_LOOKUP_EACH, _LOOKUP_ROWS = 20, 40_000
 _CURVE_POINTS = 150_000
 
 
@@ -27,6 +28,7 @@ class Results:
     profiles: Profiles
     folds: dict[str, int]
     notes: list[str]
+    stages: set[Stage]  # that the ensemble reached
     provenance: dict[str, Any]
     tables: dict[str, pd.DataFrame]  # by the stem of the file's name
 
@@ -70,6 +72,7 @@ def write_report(results: Results, path: Path) -> str:
         "scatter": scatter_data(screen, pairs, results.folds),
         "genes": list(screen.genes),
         "predictions": _lookup(tables["predictions"], screen.genes),
+        "activates": profiles.typical_depth > 0,
         "depths": profiles.depths,
         "pca": principal_components(screen),
     }
@@ -81,6 +84,11 @@ def write_report(results: Results, path: Path) -> str:
         answer=views[0]["verdict"],
         notes=[note.partition(": ")[::2] for note in [*results.notes, depth_note(profiles)]],
         families={method["method"] for method in results.provenance["methods"]},
+        blended=Stage.BLEND in results.stages,
+        learnt=max(results.stages, default=Stage.BLEND) > Stage.BLEND,
+        trust=trust(tables["summary"], tables["predictions"]),
+        all_perturbed=screen.genes.isin(screen.targets).all(),
+        shown_pairs=pairs["rank"].max(),
         rules=RULES,
         pair_sets=PAIR_SETS,
         data=data,
@@ -135,4 +143,4 @@ def _lookup(predictions: pd.DataFrame, genes: pd.Index) -> dict[str, Any]:
     ]
     kept = kept.sort_index()
     numbered = {key: genes.get_indexer(kept[key]) for key in ("cause", "response")}
-    return numbered | _columns(kept[["expected_change", "precision", "neighbours"]])
+    return numbered | _columns(kept.drop(columns=[*numbered, "rank", "direction", "method"]))

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from anchorscreen.methods.registry import PRIOR
 from anchorscreen.report.style import PAIR_SETS, RULES
-from anchorscreen.validation.scoring import PRIOR
 
 
 def verdict(summary: pd.DataFrame) -> str:
@@ -27,6 +27,20 @@ def verdict(summary: pd.DataFrame) -> str:
         return f"{opening} Of those run, {chance}; the response prior was not run."
     prior = _who(rivals, "beats_prior").replace("every method", "every other method")
     return f"{opening} Of those run, {chance}; {prior} the response prior."
+
+
+def trust(summary: pd.DataFrame, predictions: pd.DataFrame) -> str:
+    """How the method behind the predictions did, under the first rule and set of pairs."""
+    if predictions.empty:
+        return ""
+    own = summary[summary["method"] == predictions["method"].iloc[0]].iloc[0]
+    scope = f"{RULES[own['truth']]}, {PAIR_SETS[own['pairs']]}"
+    guess = f"A guess has a precision of {own['n_true'] / max(own['n_pairs'], 1):.2g}."
+    if not own["beats_chance"]:
+        return f"{own['method']} does not beat chance ({scope}), so these may be no better. {guess}"
+    tested = pd.notna(own["beats_prior"]) and own["method"] != PRIOR
+    prior = f"{' and' if own['beats_prior'] else ', but not'} the response prior" if tested else ""
+    return f"{own['method']} beats chance{prior} ({scope}). {guess}"
 
 
 def _who(summary: pd.DataFrame, column: str) -> str:

@@ -75,7 +75,7 @@ class Protocol(Strict):
     neighbour_window: int = Field(default=1, ge=1)
     """Genes are neighbours up to this many places apart on a chromosome."""
     predict_with: str | None = None
-    """Method behind `predictions.tsv`. By default `ensemble`, or else the first method."""
+    """Method behind `predictions.tsv`. By default `ensemble`, or else the first but the prior."""
     published: bool = False
     """Write `published.tsv`, which sets this run beside the figures of Meinshausen et al. 2016."""
     jobs: int | None = Field(default=None, ge=1)

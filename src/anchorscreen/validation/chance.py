@@ -83,6 +83,16 @@ class Resamples:
         low, high = np.nanquantile(draws, [tail := self._widened(TAIL), 1 - tail])
         return max(float(low), 0.0), float(high)
 
+    def share_intervals(self, parts: np.ndarray, wholes: np.ndarray) -> tuple[np.ndarray, ...]:
+        """For counts of causes by bins. A draw that leaves a bin empty allows any share."""
+        if self._size < 2:
+            return np.zeros(parts.shape[1]), np.ones(parts.shape[1])
+        whole, tail = self._weights @ wholes, self._widened(TAIL)
+        shares = self._weights @ parts / np.maximum(whole, 1)
+        return np.quantile(shares, tail, axis=0), np.quantile(
+            shares + (whole == 0), 1 - tail, axis=0
+        )
+
     def beats(self, draws: np.ndarray, others: np.ndarray, comparisons: int) -> bool:
         """At 95%, shared among the `comparisons`. A draw with no true pair is no win."""
         if self._size < 2:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from anchorscreen.methods.edges import Edges
+from anchorscreen.methods.registry import PRIOR
 from anchorscreen.validation.chance import Resamples, chance_precision, random_band
 from anchorscreen.validation.curves import Curve
 from anchorscreen.validation.truth import TRUE, UNDEFINED
 
-PRIOR = "response_prior"
 TOPS = (10, 100, 1000)
 
 

@@ -15,11 +15,14 @@ import numpy as np
 from anchorscreen.data.pooling import fitting_samples
 from anchorscreen.data.profiles import Profiles
 from anchorscreen.data.screen import Screen
+from anchorscreen.files import write_json
 from anchorscreen.methods.edges import Edges
 from anchorscreen.methods.registry import ENSEMBLE, METHODS
+from anchorscreen.progress import say
 from anchorscreen.settings.analysis import Samples
 from anchorscreen.spans import spans
 from anchorscreen.validation.folds import ALL_DATA, Fold
+from anchorscreen.validation.stages import Stage
 from anchorscreen.validation.tally import Tally
 
 _BLOCK_PAIRS = 2**22
@@ -33,9 +36,16 @@ class Ranking:
     tallies: list[Path]
     truth: Path | None
     settings: dict[str, Any]
+    most: Stage = Stage.CANDIDATES  # of the ensemble
 
     def __post_init__(self) -> None:
         self.notes: list[str] = []
+        self._stages: list[Stage] = []
+
+    def write_notes(self, path: Path, dataset: str) -> None:
+        for note in self.notes:
+            say(f"{dataset}: {note}")
+        write_json(path, {"notes": self.notes, "stages": self._stages})
 
     @cached_property
     def _fitted(self) -> Screen:
@@ -76,8 +86,9 @@ class Ranking:
         )
         assert self.truth is not None
         ensemble = module.Ensemble(
-            Profiles.stored(self.measured, self.truth), fold, tallies, options
+            Profiles.stored(self.measured, self.truth), fold, tallies, options, self.most
         )
         where = "all the data" if fold.number == ALL_DATA else f"fold {fold.number}"
         self.notes.append(f"ensemble: in {where}, {ensemble.ranker.summary}")
+        self._stages.append(ensemble.ranker.stage)
         return ensemble.blocks(fold.fitted_causes)

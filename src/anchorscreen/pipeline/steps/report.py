@@ -8,6 +8,7 @@ from anchorscreen.files import read_json, write_json
 from anchorscreen.pipeline.steps.split import read_folds
 from anchorscreen.report.page import Results, render, write_report
 from anchorscreen.tables import read_table
+from anchorscreen.validation.stages import Stage
 
 
 def report(
@@ -15,11 +16,13 @@ def report(
     tables: list[Path], out: Path, answer: Path,
 ) -> None:  # fmt: skip
     """Write the page, and its first sentence for the terminal and the index."""
+    noted = [read_json(path) for path in notes]
     results = Results(
         out.parent.name,
         Profiles.stored(Screen.open(dataset), truth),
         read_folds(folds),
-        [note for path in notes for note in read_json(path)["notes"]],
+        [note for file in noted for note in file["notes"]],
+        {Stage(stage) for file in noted for stage in file.get("stages", [])},
         read_json(provenance),
         {path.stem: read_table(path) for path in tables},
     )

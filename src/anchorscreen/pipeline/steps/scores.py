@@ -8,12 +8,10 @@ import numpy as np
 import pandas as pd
 
 from anchorscreen.data.screen import Screen
-from anchorscreen.files import write_json
 from anchorscreen.methods.edges import Edges
 from anchorscreen.pipeline.plan import TABLE
 from anchorscreen.pipeline.steps.ranking import Ranking
 from anchorscreen.pipeline.steps.split import read_folds
-from anchorscreen.progress import say
 from anchorscreen.tables import read_pairs, write_pairs
 
 _COLUMNS = {"fold": np.int32, "score": np.float64, "coefficient": np.float64}
@@ -37,9 +35,7 @@ def score(
     fold_of = np.array([assigned.get(name, 0) for name in screen.genes])
     parts = ({**edges._asdict(), "fold": fold_of[edges.cause]} for edges in blocks)
     write_pairs(out, list(screen.genes), _COLUMNS, parts)
-    for note in ranking.notes:
-        say(f"{dataset.parent.name}: {note}")
-    write_json(notes, {"notes": ranking.notes})
+    ranking.write_notes(notes, dataset.parent.name)
 
 
 def read_scores(paths: list[Path], genes: pd.Index) -> Iterator[tuple[str, Edges]]:

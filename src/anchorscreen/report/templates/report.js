@@ -5,6 +5,8 @@ const predictions = records(data.predictions).map((row) => ({
   cause: data.genes[row.cause],
   response: data.genes[row.response],
 }));
+const targets = new Set(data.scatter.targets.flat());
+const PAIR_SETS = { all: () => true, both_perturbed: (row) => targets.has(row.response), no_neighbours: (row) => !row.neighbours };
 const GREY = "#9aa4ad", BLUE = "#0072B2", ORANGE = "#E69F00", RED = "#D55E00";
 
 function line(method, x, y) {
@@ -22,7 +24,7 @@ function drawCurves(view, summary) {
   const { pairs_called: called, true_low: low, true_high: high } = view.band;
   const falseAt = (counts) => counts.map((count, k) => called[k] - count);
   const band = {
-    name: "random (95%)", mode: "none", fill: "toself", fillcolor: "#e3e3e3", hoverinfo: "skip",
+    name: "random order (95%)", mode: "none", fill: "toself", fillcolor: "#e3e3e3", hoverinfo: "skip",
     x: [...falseAt(low), ...falseAt(high).reverse()], y: [...low, ...[...high].reverse()],
   };
   const lines = summary.map(({ method }) => line(method, ...view.curves[method]));
@@ -111,7 +113,7 @@ function drawScatter(pair) {
 function showPairs() {
   const query = byId("search").value.trim().toLowerCase();
   const matches = (row) => [row.cause, row.response].some((name) => name.toLowerCase().includes(query));
-  const rows = heldOut.filter((row) => row.method === byId("method").value && matches(row));
+  const rows = heldOut.filter((row) => row.method === byId("method").value && matches(row)).filter(PAIR_SETS[byId("pair-set").value]);
   const placed = heldOut[0]?.neighbours !== null;
   fillTable(byId("pairs"), rows, {
     "Rank": (r) => r.rank, "Cause": (r) => r.cause, "Response": (r) => r.response, "Score": (r) => r.score,
@@ -124,16 +126,20 @@ function showPairs() {
 function showGene() {
   const query = byId("gene").value.trim();
   const gene = data.genes.find((name) => name === query) ?? data.genes.find((name) => name.toLowerCase() === query.toLowerCase());
-  const perturbed = data.scatter.targets.some((names) => names.includes(gene));
-  byId("gene-status").textContent = !query ? "" : !gene ? "No gene of this screen has that name."
-    : perturbed ? `${gene} was perturbed in this screen, so its effects are measured and not predicted.` : "";
+  const perturbed = targets.has(gene);
+  const measured = `${gene} was perturbed in this screen, so its effects are not predicted. The folder truth/ lists those measured.`;
+  byId("gene-status").textContent = !query ? "" : !gene ? "No gene of this screen has that name." : perturbed ? measured : "";
   const placed = predictions[0]?.neighbours !== null;
   const columns = {
-    "Cause": (r) => r.cause, "Response": (r) => r.response, "Expected change": (r) => r.expected_change,
-    "Precision": (r) => r.precision, ...(placed && { "Neighbours": (r) => r.neighbours }),
+    "Cause": (r) => r.cause, "Response": (r) => r.response, "Score": (r) => r.score,
+    "Direction": (r) => ["down", null, "up"][Math.sign(r.expected_change) + 1], "Change": (r) => r.expected_change,
+    "Precision": (r) => r.precision, "95% from": (r) => r.precision_low, "to": (r) => r.precision_high,
+    "Direction right": (r) => r.direction_right, ...(placed && { "Neighbours": (r) => r.neighbours }),
   };
-  byId("effects-title").textContent = gene ? `If ${gene} is knocked out` : "The strongest predictions";
-  byId("causes-title").textContent = gene ? `Knockouts that would change ${gene}` : "";
+  const [done, kind] = data.activates ? ["activated", "activations"] : ["knocked out", "knockouts"];
+  byId("effects-title").textContent = gene ? `If ${gene} is ${done}` : "The strongest predictions";
+  byId("causes-title").textContent = gene ? `Untried ${kind} that would change ${gene}` : "";
+  byId("effects").hidden = byId("effects-title").hidden = perturbed;
   byId("causes").hidden = !gene;
   fillTable(byId("effects"), gene ? predictions.filter((r) => r.cause === gene) : predictions.slice(0, 50), columns);
   fillTable(byId("causes"), predictions.filter((r) => r.response === gene), columns);

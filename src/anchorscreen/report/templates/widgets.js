@@ -30,7 +30,7 @@ function fillTable(table, rows, columns, choose, order) {
     const sign = order?.heading === heading ? order.sign : 0;
     if (sign) cell.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
     button.textContent = heading;
-    button.onclick = () => fillTable(table, rows, columns, choose, { heading, sign: sign > 0 ? -1 : 1 });
+    cell.onclick = () => fillTable(table, rows, columns, choose, { heading, sign: sign > 0 ? -1 : 1 });
   }
   const body = table.createTBody();
   for (const row of sorted) {
