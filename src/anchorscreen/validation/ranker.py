@@ -1,7 +1,7 @@
 """From a pair's features to its chance of being true, relative to a typical pair's.
 
-The chance itself would not do: the fold that holds out the strongest knockouts trains on the fewest true
-pairs, and would give its lowest chances just where the most pairs are true.
+The chance itself would not do: the fold that holds out the strongest knockouts trains on the
+fewest true pairs, and would give its lowest chances just where the most pairs are true.
 """
 
 from typing import NamedTuple
