@@ -38,6 +38,7 @@ def page(browser, finished):
     page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda request: request.url != address and trouble.append(request.url))
     page.goto(address)
+    page.locator("#pca").scroll_into_view_if_needed()
     page.wait_for_selector("#pca .plot-container")
     yield page
     page.close()
@@ -87,6 +88,8 @@ def test_looking_up_a_gene(page, finished):
     table = read_table(finished / "predictions.tsv")
     page.fill("#gene", "na")
     assert column(page, "effects", 2)[:5] == list(table["response"][table["cause"] == "NA"][:5])
+    own = table[table["cause"] == "NA"]
+    np.testing.assert_allclose(np.array(column(page, "effects", 6), float), own["precision"])
     page.fill("#gene", response := table["response"][0])
     assert column(page, "causes", 1)[0] == table["cause"][0]
     assert set(column(page, "causes", 2)) == {response}

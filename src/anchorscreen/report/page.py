@@ -15,6 +15,7 @@ from anchorscreen.report.quality import depth_note, principal_components
 from anchorscreen.report.scatter import scatter_data, shown_pairs
 from anchorscreen.report.style import PAIR_SETS, RULES, looks
 from anchorscreen.report.verdict import trust, verdict
+from anchorscreen.validation.calibration import RECORD
 from anchorscreen.validation.curves import thinned
 from anchorscreen.validation.stages import Stage
 
@@ -143,4 +144,7 @@ def _lookup(predictions: pd.DataFrame, genes: pd.Index) -> dict[str, Any]:
     ]
     kept = kept.sort_index()
     numbered = {key: genes.get_indexer(kept[key]) for key in ("cause", "response")}
-    return numbered | _columns(kept.drop(columns=[*numbered, "rank", "direction", "method"]))
+    # Pairs of one bin lie together and share a record, which the page need hold only once.
+    first = ~kept.duplicated(RECORD)
+    rows = numbered | _columns(kept[["score", "expected_change", "neighbours"]])
+    return {"rows": rows | {"bin": first.cumsum() - 1}, "bins": _columns(kept.loc[first, RECORD])}

@@ -11,7 +11,7 @@ from anchorscreen.validation.chance import TAIL, Resamples
 
 _FIRST_BIN, _GROWTH = 25, 1.4
 _LEAST_DIRECTED = 5  # true pairs
-COLUMNS = ["precision", "precision_low", "precision_high", "direction_right"]
+RECORD = ["precision", "precision_low", "precision_high", "direction_right"]
 
 
 class HeldOut(NamedTuple):
@@ -26,7 +26,7 @@ class HeldOut(NamedTuple):
 def track_record(scores: np.ndarray, held_out: HeldOut, seed: int) -> pd.DataFrame:
     """A row for each of `scores`, from the held-out pairs in its bin."""
     if len(held_out.scores) == 0:
-        return pd.DataFrame(np.nan, index=range(len(scores)), columns=COLUMNS)
+        return pd.DataFrame(np.nan, index=range(len(scores)), columns=RECORD)
     floors = _floors(held_out)
     shape = (held_out.cause_rows.max() + 1, len(floors))
     cells = held_out.cause_rows * len(floors) + _bins(floors, held_out.scores)
@@ -46,7 +46,7 @@ def track_record(scores: np.ndarray, held_out: HeldOut, seed: int) -> pd.DataFra
         high, np.nan_to_num(betaincinv(n_true + 1, n_pairs - n_true, 1 - TAIL), nan=1)
     )
     directed = right.sum(axis=0) / np.where(n_true >= _LEAST_DIRECTED, n_true, np.nan)
-    table = pd.DataFrame(np.column_stack([n_true / n_pairs, low, high, directed]), columns=COLUMNS)
+    table = pd.DataFrame(np.column_stack([n_true / n_pairs, low, high, directed]), columns=RECORD)
     table = table.map(lambda share: float(f"{share:.3g}"))
     return table.iloc[_bins(floors, scores)].reset_index(drop=True)
 

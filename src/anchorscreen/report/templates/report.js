@@ -1,10 +1,6 @@
 const data = JSON.parse(byId("data").textContent);
 const heldOut = records(data.pairs);
-const predictions = records(data.predictions).map((row) => ({
-  ...row,
-  cause: data.genes[row.cause],
-  response: data.genes[row.response],
-}));
+const bins = records(data.predictions.bins);
 const targets = new Set(data.scatter.targets.flat());
 const PAIR_SETS = { all: () => true, both_perturbed: (row) => targets.has(row.response), no_neighbours: (row) => !row.neighbours };
 const GREY = "#9aa4ad", BLUE = "#0072B2", ORANGE = "#E69F00", RED = "#D55E00";
@@ -123,13 +119,23 @@ function showPairs() {
   else Plotly.purge("scatter");
 }
 
+// Only the rows asked for are built: there are tens of thousands.
+function predictions(wanted) {
+  const { rows } = data.predictions;
+  return [...rows.cause.keys()].filter(wanted).map((k) => ({
+    ...Object.fromEntries(Object.keys(rows).map((key) => [key, rows[key][k]])),
+    ...bins[rows.bin[k]], cause: data.genes[rows.cause[k]], response: data.genes[rows.response[k]],
+  }));
+}
+
 function showGene() {
   const query = byId("gene").value.trim();
   const gene = data.genes.find((name) => name === query) ?? data.genes.find((name) => name.toLowerCase() === query.toLowerCase());
   const perturbed = targets.has(gene);
   const measured = `${gene} was perturbed in this screen, so its effects are not predicted. The folder truth/ lists those measured.`;
   byId("gene-status").textContent = !query ? "" : !gene ? "No gene of this screen has that name." : perturbed ? measured : "";
-  const placed = predictions[0]?.neighbours !== null;
+  const { cause, response, neighbours } = data.predictions.rows;
+  const placed = neighbours[0] !== null;
   const columns = {
     "Cause": (r) => r.cause, "Response": (r) => r.response, "Score": (r) => r.score,
     "Direction": (r) => ["down", null, "up"][Math.sign(r.expected_change) + 1], "Change": (r) => r.expected_change,
@@ -141,8 +147,8 @@ function showGene() {
   byId("causes-title").textContent = gene ? `Untried ${kind} that would change ${gene}` : "";
   byId("effects").hidden = byId("effects-title").hidden = perturbed;
   byId("causes").hidden = !gene;
-  fillTable(byId("effects"), gene ? predictions.filter((r) => r.cause === gene) : predictions.slice(0, 50), columns);
-  fillTable(byId("causes"), predictions.filter((r) => r.response === gene), columns);
+  fillTable(byId("effects"), predictions((k) => (gene ? data.genes[cause[k]] === gene : k < 50)), columns);
+  fillTable(byId("causes"), predictions((k) => data.genes[response[k]] === gene), columns);
 }
 
 function drawQuality() {
@@ -166,4 +172,7 @@ byId("gene").oninput = showGene;
 showView();
 showGene();
 document.body.dataset.ready = "true";
-setTimeout(drawQuality);
+// These lie far down the page, and would hold up the rest.
+new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && drawQuality(),
+  { rootMargin: "1000px" }).observe(byId("depth"));
+window.onbeforeprint = drawQuality;
