@@ -101,7 +101,7 @@ def estimate(plan: Plan, settings: Settings) -> dict[str, Cost]:
         "curves": (100 * pairs, pairs * 4e-7 * len(plan.truth) * len(plan.pairs)),
         "predictions": (
             (learning[0] if learns else dense[0] + tallies) + 40 * pairs,
-            learning[1] * learns + shape.unperturbed * shape.genes * (1e-6 if learns else 1e-7),
+            learning[1] * learns + shape.unperturbed * shape.genes * (2e-6 if learns else 1e-7),
         ),
         "report": (data + profiles + 8 * pairs, 4 + entries * 1e-9),
     }
