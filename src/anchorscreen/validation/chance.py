@@ -89,9 +89,8 @@ class Resamples:
             return np.zeros(parts.shape[1]), np.ones(parts.shape[1])
         whole, tail = self._weights @ wholes, self._widened(TAIL)
         shares = self._weights @ parts / np.maximum(whole, 1)
-        return np.quantile(shares, tail, axis=0), np.quantile(
-            shares + (whole == 0), 1 - tail, axis=0
-        )
+        at_most = np.where(whole > 0, shares, 1)
+        return np.quantile(shares, tail, axis=0), np.quantile(at_most, 1 - tail, axis=0)
 
     def beats(self, draws: np.ndarray, others: np.ndarray, comparisons: int) -> bool:
         """At 95%, shared among the `comparisons`. A draw with no true pair is no win."""

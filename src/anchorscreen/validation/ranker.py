@@ -62,10 +62,8 @@ class Ranker:
             f"{LEAST_TRUE} false pairs": n_pairs - n_true < LEAST_TRUE,
         }
         found = f"{n_true:,} true pairs among {n_causes:,} training causes"
-        self.stage, self.summary = (
-            Stage.BLEND,
-            "a fixed blend is used, as in the folds that test it",
-        )
+        self.stage = Stage.BLEND
+        self.summary = "a fixed blend is used, as in the folds that test it"
         if lacking := " and ".join(need for need, unmet in needs.items() if unmet):
             self.summary = f"a fixed blend is used, as learning takes {lacking}: it has {found}"
         elif most > Stage.BLEND:

@@ -42,10 +42,8 @@ class Traits:
             profiles, [centre, *(np.log(_relative(s) + 0.01) for s in spreads)]
         )
         self.depths = relative_depths * self.typical_depth
-        noise, level = (
-            _relative(links.noise),
-            np.searchsorted(np.sort(centre), centre) / len(centre),
-        )
+        noise = _relative(links.noise)
+        level = np.searchsorted(np.sort(centre), centre) / len(centre)
         self.as_response = {
             "response_rate": rate / max(rate.mean(), _SMALL),
             "response_prior": prior * self.hurdles_per_z,
