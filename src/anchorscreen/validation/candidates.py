@@ -36,18 +36,19 @@ class CandidateModel:
     def __init__(
         self, features: Features, is_true: np.ndarray, direct: np.ndarray, weights: np.ndarray
     ) -> None:
-        self._linear = _Logistic(self._inputs(features), (direct + is_true) / 2, weights, 0.03)
-        self._bend = np.quantile(self._linear(self._inputs(features)), 0.9)
-        self._calibration = _Logistic(self._summary(features), is_true, weights, 1)
+        inputs = self._inputs(features)
+        self._linear = _Logistic(inputs, (direct + is_true) / 2, weights, 0.03)
+        odds = self._linear(inputs)
+        self._bend = np.quantile(odds, 0.9)
+        self._calibration = _Logistic(self._summary(odds, features), is_true, weights, 1)
 
     def __call__(self, features: Features) -> np.ndarray:
-        return self._calibration(self._summary(features))
+        return self._calibration(self._summary(self._linear(self._inputs(features)), features))
 
     @staticmethod
     def _inputs(features: Features) -> list[np.ndarray]:
         return [logarithm(features, name) for name in features]
 
-    def _summary(self, features: Features) -> list[np.ndarray]:
-        odds = self._linear(self._inputs(features))
+    def _summary(self, odds: np.ndarray, features: Features) -> list[np.ndarray]:
         others = (logarithm(features, name) for name in ("broad", "cause_depth"))
         return [odds, np.maximum(odds - self._bend, 0), *others]

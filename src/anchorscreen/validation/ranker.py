@@ -97,18 +97,21 @@ class Ranker:
         labels = labels.where(candidates)
         enough = np.bincount(labels.is_true, minlength=2).min() >= _LEAST_CANDIDATES
         if enough and self._most == Stage.CANDIDATES:
+            features = _chosen(features, candidates)
             features["broad"] = self._broad(features)
             self.stage = Stage.CANDIDATES
             self._of_candidates = CandidateModel(
-                _chosen(features, candidates), labels.is_true, labels.direct, weights[candidates]
+                features, labels.is_true, labels.direct, weights[candidates]
             )
 
     def score(self, features: Features) -> np.ndarray:
         if self.stage == Stage.BLEND:
             return np.exp(log_blend(features), dtype=float)
         scores = self._broad(features)
+        if self.stage == Stage.BROAD:
+            return scores
         features, candidates = _with_frequency(features)
-        if self.stage == Stage.CANDIDATES and candidates.any():
+        if candidates.any():
             odds = self._of_candidates(_chosen({**features, "broad": scores}, candidates))
             scores[candidates] = expit(odds) / self._broad.typical_chance
         return scores

@@ -35,11 +35,11 @@ def predict(
 ) -> None:  # fmt: skip
     """Rank each unperturbed gene's responses, with the held-out record of their scores."""
     screen = Screen.open(dataset)
-    profiles = Profiles.stored(screen, truth)
     # The held-out record speaks only for the kind of ranker that earned it.
     stages = read_json(tested)["stages"] if tested else []
     most = Stage(median_low(stages or [Stage.BLEND]))
     ranking = Ranking(screen, pools, {}, tallies, truth, settings, most)
+    profiles = ranking.profiles
     blocks = ranking.blocks(ALL_DATA) if scores else ()
     edges = Edges.joined([block.where(block.best_by_cause(RESPONSES_EACH)) for block in blocks])
     edges = edges.where(np.argsort(-edges.score, kind="stable"))

@@ -48,6 +48,11 @@ class Ranking:
         write_json(path, {"notes": self.notes, "stages": self._stages})
 
     @cached_property
+    def profiles(self) -> Profiles:
+        assert self.truth is not None
+        return Profiles.stored(self.measured, self.truth)
+
+    @cached_property
     def _fitted(self) -> Screen:
         screen = self.measured if self.pools is None else Screen.open(self.pools)
         return fitting_samples(screen, Samples.checked(self.settings["samples"]))
@@ -84,10 +89,7 @@ class Ranking:
         options = module.EnsembleOptions.checked(
             self.settings["options"] | self.settings["resampling"]
         )
-        assert self.truth is not None
-        ensemble = module.Ensemble(
-            Profiles.stored(self.measured, self.truth), fold, tallies, options, self.most
-        )
+        ensemble = module.Ensemble(self.profiles, fold, tallies, options, self.most)
         where = "all the data" if fold.number == ALL_DATA else f"fold {fold.number}"
         self.notes.append(f"ensemble: in {where}, {ensemble.ranker.summary}")
         self._stages.append(ensemble.ranker.stage)
