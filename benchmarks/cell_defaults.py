@@ -6,8 +6,8 @@ One fit a fold, averaged over several seeds of the folds.
 import numpy as np
 
 from anchorscreen import fit, read, simulate
-from anchorscreen.data.profiles import Profiles
 from anchorscreen.data.screen import Screen
+from anchorscreen.effects.measured import Effects
 from anchorscreen.methods.edges import Edges
 from anchorscreen.settings.analysis import Thresholds
 from anchorscreen.validation.curves import Curve
@@ -52,7 +52,7 @@ def main(_, seed):
     for name, adata in screens.items():
         screen, batch = Screen(adata.X, adata.obs, adata.var), BATCHES.get(name)
         judge = Judge(
-            screen.causes, find_truth(Profiles(screen), "differential", Thresholds()).states
+            screen.causes, find_truth(Effects(screen), "differential", Thresholds()).states
         )
         if batch:
             adata.obs[batch] = adata.obs[batch].astype("category")

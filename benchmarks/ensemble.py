@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from anchorscreen.data.profiles import Profiles
 from anchorscreen.data.screen import Screen
-from anchorscreen.data.simulate import simulate_raw
+from anchorscreen.effects.measured import Effects
 from anchorscreen.settings.reading import Simulation
+from anchorscreen.simulation.screens import simulate_raw
 from anchorscreen.validation.curves import Curve
 from anchorscreen.validation.hurdles import hurdles
 from benchmarks.measure import PUBLIC, command, header, row, steps
@@ -21,10 +21,10 @@ def network_precision(results, simulation, rule):
     """Of ranking by the simulator's own total effects and depths, which no method is given."""
     network = simulate_raw(Simulation(**simulation))[1]
     stored = results / f"work/truth/{rule}.npz"
-    profiles = Profiles.stored(Screen.open(results / "dataset.h5ad"), stored)
+    profiles = Effects.stored(Screen.open(results / "dataset.h5ad"), stored)
     states = np.load(stored)["states"]
     effects = network.model.total_effects(network.targets)[:, : len(network.genes)]
-    scale = np.sqrt(np.nanmean(profiles.answers**2, axis=0))
+    scale = np.sqrt(np.nanmean(profiles.trans**2, axis=0))
     if rule != "sie":  # whose hurdle is the very extreme that is to be predicted
         scale = hurdles(profiles, rule, 0.01).rise
     scores, is_true = np.abs(effects * network.depths[:, None] / scale), states == 1

@@ -10,7 +10,7 @@ import yaml
 from helpers import cli, random_screen, scores
 
 from anchorscreen import InputError
-from anchorscreen.data.download import download
+from anchorscreen.io.download import download
 
 SCREEN = random_screen()
 CONTENT = SCREEN.to_df().assign(perturbation=SCREEN.obs["perturbation"]).to_csv().encode()

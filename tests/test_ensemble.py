@@ -8,12 +8,12 @@ from helpers import make_screen, random_screen
 from sklearn.metrics import average_precision_score
 
 from anchorscreen import InputError, fit, simulate
-from anchorscreen.data.profiles import Profiles
 from anchorscreen.data.screen import Screen
-from anchorscreen.data.simulate import simulate_raw
+from anchorscreen.effects.measured import Effects
 from anchorscreen.methods.training import Training
 from anchorscreen.settings.analysis import Thresholds
 from anchorscreen.settings.reading import Simulation
+from anchorscreen.simulation.screens import simulate_raw
 from anchorscreen.solvers.factors import sparsest, without_factors
 from anchorscreen.validation.broad import BroadModel
 from anchorscreen.validation.ensemble import Ensemble, EnsembleOptions
@@ -102,14 +102,14 @@ def test_one_strong_knockout_is_discounted_but_its_pairs_still_teach():
 
 
 def test_hurdles_are_where_the_rules_draw_their_line():
-    profiles = Profiles(as_screen(random_screen()))
+    profiles = Effects(as_screen(random_screen()))
     truth = find_truth(profiles, "zscore", Thresholds(top_share=0.1))
     near = nearness(hurdles(profiles, "zscore", 0.1).scaled(truth.effects))
     assert (near[truth.states == TRUE] > 0.49).all()
     assert (near[truth.states == 0] < 0.51).all()
 
     values = [[1, 0], [-1, 0], [0, 0], [-9, 2], [3, -7]]
-    small = Profiles(as_screen(make_screen(values, ["control"] * 3 + ["g0", "g1"])))
+    small = Effects(as_screen(make_screen(values, ["control"] * 3 + ["g0", "g1"])))
     np.testing.assert_allclose(hurdles(small, "sie", 0.1).rise, [3, 2])
     np.testing.assert_allclose(hurdles(small, "sie", 0.1).fall, [1, 0.2])
 
@@ -134,7 +134,7 @@ def test_with_or_without_learning_it_knows_which_genes_respond(targets, summary)
     values[:, 70] = 3
     screen = as_screen(make_screen(values, ["control"] * 30 + [f"g{k}" for k in range(targets)]))
     fold = Fold(screen, assign_folds(screen.targets, 3, 0), 1)
-    ensemble = Ensemble(Profiles(screen), fold, {}, EnsembleOptions(subsamples=0, truth="zscore"))
+    ensemble = Ensemble(Effects(screen), fold, {}, EnsembleOptions(subsamples=0, truth="zscore"))
     (edges,) = ensemble.blocks(fold.causes)
     assert ensemble.ranker.summary.startswith(summary)
     assert average_precision_score(edges.response >= 76, edges.score) > 0.9

@@ -6,7 +6,7 @@ import sys
 import pytest
 from helpers import PUBLIC, ROOT
 
-from anchorscreen.tables import read_table
+from anchorscreen.io.result_tables import read_table
 
 
 @pytest.mark.install

@@ -36,7 +36,7 @@ def test_python_examples_print_what_they_show(code, tmp_path, monkeypatch):
     assert not result.failed
 
 
-@pytest.mark.parametrize("module", ["api", "data.sem", "estimators.anchor"])
+@pytest.mark.parametrize("module", ["api", "simulation.sem", "estimators.anchor"])
 def test_docstring_examples(module):
     result = doctest.testmod(import_module(f"anchorscreen.{module}"))
     assert result.attempted

@@ -7,8 +7,8 @@ from helpers import cli, make_screen, random_screen
 from scipy.stats import binomtest
 
 from anchorscreen import simulate
-from anchorscreen.tables import read_table
-from anchorscreen.validation.calibration import HeldOut, track_record
+from anchorscreen.io.result_tables import read_table
+from anchorscreen.prediction.precision import HeldOut, track_record
 
 SCORES = np.repeat([3.0, 2.0, 1.0], [30, 100, 1000])
 IS_TRUE = np.r_[np.arange(30) < 15, np.arange(100) < 10, np.arange(1000) < 4]

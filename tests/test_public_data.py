@@ -6,7 +6,7 @@ import yaml
 from helpers import cli, public
 
 from anchorscreen import read
-from anchorscreen.tables import read_table
+from anchorscreen.io.result_tables import read_table
 
 
 def test_every_kind_of_dataset_runs(tmp_path):

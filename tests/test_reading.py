@@ -15,9 +15,9 @@ import scipy.sparse
 from helpers import cli, public
 
 from anchorscreen import InputError, fit, read
-from anchorscreen.data import raw
-from anchorscreen.data.formats import matrices
-from anchorscreen.data.sources import input_files
+from anchorscreen.io import raw
+from anchorscreen.io.formats import matrices
+from anchorscreen.io.sources import input_files
 from anchorscreen.pipeline.fingerprints import files_digest
 from anchorscreen.settings.reading import Reading
 

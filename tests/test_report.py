@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
-from anchorscreen.tables import read_table
+from anchorscreen.io.result_tables import read_table
 
 QUIET = [
     "--disable-background-networking",

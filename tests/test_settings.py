@@ -11,7 +11,7 @@ from helpers import ROOT, cli, random_screen
 from anchorscreen import InputError
 from anchorscreen.cli.arguments import assemble
 from anchorscreen.data.dataset import prepare
-from anchorscreen.data.raw import Raw
+from anchorscreen.io.raw import Raw
 from anchorscreen.pipeline.costs import estimate, peak_gb
 from anchorscreen.pipeline.planning import make_plan
 from anchorscreen.settings.analysis import Settings

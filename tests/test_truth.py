@@ -9,14 +9,14 @@ from helpers import make_screen, random_screen
 
 from anchorscreen.data.neighbours import neighbour_pairs
 from anchorscreen.data.pooling import fitting_samples
-from anchorscreen.data.profiles import Profiles
 from anchorscreen.data.screen import Screen
+from anchorscreen.effects.differential import pair_statistics, rank_pvalues
+from anchorscreen.effects.measured import Effects
 from anchorscreen.methods.edges import Edges
 from anchorscreen.methods.registry import METHODS
 from anchorscreen.settings.analysis import Resampling, Samples, Thresholds
 from anchorscreen.settings.options import AnchorOptions
 from anchorscreen.solvers import gram
-from anchorscreen.validation.differential import pair_statistics, rank_pvalues
 from anchorscreen.validation.folds import Fold, assign_folds
 from anchorscreen.validation.stability import Stability, fitter
 from anchorscreen.validation.tally import Tally
@@ -39,7 +39,7 @@ def screen_of(adata):
 
 
 def states(adata, rule, **thresholds):
-    return find_truth(Profiles(screen_of(adata)), rule, Thresholds(**thresholds)).states.tolist()
+    return find_truth(Effects(screen_of(adata)), rule, Thresholds(**thresholds)).states.tolist()
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from helpers import ROOT, assert_same_scores, changed_since, cli, make_screen, r
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from anchorscreen import fit, simulate
-from anchorscreen.tables import read_table
+from anchorscreen.io.result_tables import read_table
 
 METHODS = [
     "anchor_gamma2",

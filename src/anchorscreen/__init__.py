@@ -13,10 +13,10 @@ _HOMES = {
     "ICP": "estimators.icp",
     "InputError": "errors",
     "Lava": "estimators.lava",
-    "StructuralEquationModel": "data.sem",
+    "StructuralEquationModel": "simulation.sem",
     "fit": "api",
     "read": "api",
-    "simulate": "data.simulate",
+    "simulate": "simulation.screens",
 }
 __all__ = list(_HOMES)
 

@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 
-from anchorscreen.data.conventions import INTERVENTIONAL, OBSERVATIONAL
 from anchorscreen.data.dataset import open_dataset, prepare
 from anchorscreen.data.pooling import fitting_samples
-from anchorscreen.data.raw import Raw, row_blocks
 from anchorscreen.data.screen import Screen
 from anchorscreen.errors import InputError, nearest, some
+from anchorscreen.io.conventions import INTERVENTIONAL, OBSERVATIONAL
+from anchorscreen.io.raw import Raw, row_blocks
 from anchorscreen.methods.edges import Edges
 from anchorscreen.methods.needs import unmet_need
 from anchorscreen.methods.registry import ENSEMBLE, METHODS, NAMES

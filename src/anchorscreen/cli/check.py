@@ -5,10 +5,10 @@ from typing import Any
 
 from anchorscreen.cli.arguments import assemble
 from anchorscreen.data.dataset import Dataset
-from anchorscreen.data.profiles import Profiles
-from anchorscreen.data.raw import stacked
 from anchorscreen.data.screen import Screen
+from anchorscreen.effects.measured import Effects
 from anchorscreen.errors import InputError, naming
+from anchorscreen.io.raw import stacked
 from anchorscreen.machine import machine_memory_gb, usable_cpus
 from anchorscreen.pipeline.costs import peak_gb
 from anchorscreen.pipeline.plan import Plan
@@ -32,7 +32,7 @@ def main(given: dict[str, Any]) -> int:
         print(name + (" (simulated)" if dataset.simulated else ""))
         screen = _targets_only(dataset)
         shown = [*dataset.notes, *describe_targets(Screen(None, dataset.obs, dataset.var))]
-        _show([*shown, depth_note(Profiles(screen))])
+        _show([*shown, depth_note(Effects(screen))])
         with naming(source_name(settings, download)):
             plan = make_plan(dataset, settings, limit)
         _show([*(note for note in plan.notes if note not in shown), *_outlook(plan, config.cores)])

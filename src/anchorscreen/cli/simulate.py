@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from anchorscreen.data.export import write_simulated
 from anchorscreen.settings.reading import Simulation
+from anchorscreen.simulation.export import write_simulated
 
 
 def main(given: dict[str, Any]) -> int:

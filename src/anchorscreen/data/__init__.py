@@ -1,1 +1,1 @@
-"""Files in, AnnData out; and simulated screens."""
+"""Labels, genes and normalisation: from a raw table to a screen."""

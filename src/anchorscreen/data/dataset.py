@@ -10,16 +10,16 @@ import anndata
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.conventions import OBSERVATIONAL
-from anchorscreen.data.formats.dispatch import open_raw, reading_file
-from anchorscreen.data.formats.grid import read_rows
-from anchorscreen.data.formats.tables import read_records, read_screen_table, stack
 from anchorscreen.data.genes import alias_table, name_genes
-from anchorscreen.data.raw import Matrix, Raw, names, stacked
 from anchorscreen.data.samples import join_sheet, label_samples
 from anchorscreen.data.values import DESCRIPTIONS, Values
 from anchorscreen.errors import InputError
 from anchorscreen.files import FORMAT_VERSION
+from anchorscreen.io.conventions import OBSERVATIONAL
+from anchorscreen.io.formats.dispatch import open_raw, reading_file
+from anchorscreen.io.formats.grid import read_rows
+from anchorscreen.io.formats.tables import read_records, read_screen_table, stack
+from anchorscreen.io.raw import Matrix, Raw, names, stacked
 from anchorscreen.settings.reading import Reading
 
 

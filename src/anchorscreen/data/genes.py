@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 
-from anchorscreen.data.raw import names
 from anchorscreen.errors import InputError, nearest, some
+from anchorscreen.io.raw import names
 from anchorscreen.settings.reading import Reading
 
 _MONTH = r"(jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]?"

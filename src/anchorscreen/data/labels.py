@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from anchorscreen.data.conventions import JOIN, UNLABELLED, control_test, could_be_gene, matcher
 from anchorscreen.data.genes import Genes, lookup_key
+from anchorscreen.io.conventions import JOIN, UNLABELLED, control_test, could_be_gene, matcher
 from anchorscreen.settings.reading import Reading
 
 # () is a control, and None a sample to drop.

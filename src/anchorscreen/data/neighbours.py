@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from xopen import xopen
 
-from anchorscreen.data.conventions import column_key
-from anchorscreen.data.formats.dispatch import reading_file
 from anchorscreen.data.genes import lookup_key
 from anchorscreen.errors import InputError, some
+from anchorscreen.io.conventions import column_key
+from anchorscreen.io.formats.dispatch import reading_file
 
 _ORF = r"^Y([A-P])([LR])(\d{3})[WC](?:-[A-Z])?$"
 _COLUMNS = {

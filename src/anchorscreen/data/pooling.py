@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.raw import row_blocks
 from anchorscreen.data.screen import Screen, design_matrix
 from anchorscreen.errors import InputError
+from anchorscreen.io.raw import row_blocks
 from anchorscreen.settings.analysis import Samples
 
 _MANY_PERTURBATIONS, _MANY_CELLS = 100, 20

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.conventions import (
+from anchorscreen.data.genes import Genes, date_note
+from anchorscreen.data.labels import LabelParser, Targets
+from anchorscreen.errors import InputError, nearest, some
+from anchorscreen.io.conventions import (
     CONTROL,
     INTERVENTIONAL,
     JOIN,
@@ -14,11 +17,8 @@ from anchorscreen.data.conventions import (
     column_key,
     control_test,
 )
-from anchorscreen.data.formats.tables import with_numbers
-from anchorscreen.data.genes import Genes, date_note
-from anchorscreen.data.labels import LabelParser, Targets
-from anchorscreen.data.raw import names
-from anchorscreen.errors import InputError, nearest, some
+from anchorscreen.io.formats.tables import with_numbers
+from anchorscreen.io.raw import names
 from anchorscreen.settings.reading import Reading
 
 _NAMES = "the samples' names"

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 
-from anchorscreen.data.conventions import JOIN, OBSERVATIONAL
-from anchorscreen.data.raw import Matrix, dense, row_blocks, take_rows
-from anchorscreen.data.store import read_h5ad
 from anchorscreen.errors import InputError, nearest
+from anchorscreen.io.conventions import JOIN, OBSERVATIONAL
+from anchorscreen.io.raw import Matrix, dense, row_blocks, take_rows
+from anchorscreen.io.store import read_h5ad
 
 POOLED = "pooled"
 

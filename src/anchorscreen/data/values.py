@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 
-from anchorscreen.data.raw import Matrix, dense, row_blocks
 from anchorscreen.errors import InputError, some
+from anchorscreen.io.raw import Matrix, dense, row_blocks
 
 _TOTAL = 1e4
 _EVIDENCE = 2000  # samples that decide whether the values are counts

@@ -12,8 +12,8 @@ import anndata
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.raw import take_rows
 from anchorscreen.errors import InputError, naming, some
+from anchorscreen.io.raw import take_rows
 from anchorscreen.methods.edges import Edges
 from anchorscreen.methods.training import Training
 from anchorscreen.settings.options import OutsideMethod

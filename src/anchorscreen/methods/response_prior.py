@@ -5,14 +5,14 @@ The score is its mean absolute z, and the coefficient its mean shift: there is n
 
 import numpy as np
 
-from anchorscreen.data.profiles import Profiles, column_means
+from anchorscreen.effects.measured import Effects, column_means
 from anchorscreen.methods.edges import Edges
 from anchorscreen.methods.training import Training
 from anchorscreen.settings.options import NoOptions
 
 
 def fit(training: Training, options: NoOptions) -> Edges:
-    profiles = Profiles(training.screen)
-    score, shift = profiles.responsiveness, column_means(profiles.answers)
+    effects = Effects(training.screen)
+    score, shift = effects.responsiveness, column_means(effects.trans)
     shape = (len(training.causes), len(score))
     return Edges.of_matrix(training.causes, *(np.broadcast_to(v, shape) for v in (score, shift)))

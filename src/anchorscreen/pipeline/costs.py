@@ -2,8 +2,8 @@
 
 import math
 
-from anchorscreen.data.store import IN_MEMORY_BYTES
 from anchorscreen.errors import InputError
+from anchorscreen.io.store import IN_MEMORY_BYTES
 from anchorscreen.methods.registry import ENSEMBLE
 from anchorscreen.pipeline.plan import Cost, Plan, Shape, Variant
 from anchorscreen.settings.analysis import Settings

@@ -5,7 +5,7 @@ import math
 from functools import cache
 from pathlib import Path
 
-from anchorscreen.data.sources import input_files
+from anchorscreen.io.sources import input_files
 from anchorscreen.methods.registry import ENSEMBLE, METHODS
 from anchorscreen.pipeline.fingerprints import digest, files_digest
 from anchorscreen.pipeline.groups import MANIFEST, Group, find_groups, member

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from anchorscreen.data.footprint import likely_bytes
-from anchorscreen.data.sources import input_files
+from anchorscreen.io.footprint import likely_bytes
+from anchorscreen.io.sources import input_files
 from anchorscreen.methods.registry import ENSEMBLE
 from anchorscreen.pipeline.layout import Layout
 

@@ -9,13 +9,13 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.profiles import Profiles
+from anchorscreen.effects.measured import Effects
 from anchorscreen.files import FORMAT_VERSION, write_text
+from anchorscreen.prediction.precision import RECORD
 from anchorscreen.report.quality import depth_note, principal_components
 from anchorscreen.report.scatter import scatter_data, shown_pairs
 from anchorscreen.report.style import PAIR_SETS, RULES, looks
 from anchorscreen.report.verdict import trust, verdict
-from anchorscreen.validation.calibration import RECORD
 from anchorscreen.validation.curves import thinned
 from anchorscreen.validation.stages import Stage
 
@@ -26,7 +26,7 @@ _CURVE_POINTS = 150_000
 @dataclass
 class Results:
     name: str
-    profiles: Profiles
+    profiles: Effects
     folds: dict[str, int]
     notes: list[str]
     stages: set[Stage]  # that the ensemble reached
@@ -73,8 +73,8 @@ def write_report(results: Results, path: Path) -> str:
         "scatter": scatter_data(screen, pairs, results.folds),
         "genes": list(screen.genes),
         "predictions": _lookup(tables["predictions"], screen.genes),
-        "activates": profiles.typical_depth > 0,
-        "depths": profiles.depths,
+        "activates": profiles.typical_own_change > 0,
+        "depths": profiles.own_change,
         "pca": principal_components(screen),
     }
     render(

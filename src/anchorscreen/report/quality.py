@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from anchorscreen.data.profiles import Profiles, column_means
 from anchorscreen.data.screen import Screen
+from anchorscreen.effects.measured import Effects, column_means
 from anchorscreen.solvers.spectrum import left_eigenpairs
 from anchorscreen.spans import spread_out
 
 _PCA_SAMPLES, _PCA_GENES = 2000, 1000
 
 
-def depth_note(profiles: Profiles) -> str:
-    depths = profiles.depths
+def depth_note(effects: Effects) -> str:
+    depths = effects.own_change
     known = ~np.isnan(depths)
     if not known.any():
         return "knockdown depth: not known, as no target is measured"

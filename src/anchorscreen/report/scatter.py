@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.raw import dense, row_blocks, take_rows
 from anchorscreen.data.screen import Screen
+from anchorscreen.io.raw import dense, row_blocks, take_rows
 from anchorscreen.spans import spread_out
 
 _CONTROLS, _PERTURBED = 300, 1700

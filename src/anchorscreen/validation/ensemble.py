@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from anchorscreen.data.profiles import Profiles
 from anchorscreen.data.screen import Screen
+from anchorscreen.effects.measured import Effects
 from anchorscreen.methods.edges import Edges
 from anchorscreen.methods.needs import unmet_need
 from anchorscreen.methods.registry import ENSEMBLE_SOURCES, METHODS
@@ -42,14 +42,14 @@ class EnsembleOptions(Thresholds, Resampling):
 class Ensemble:
     """For one fold. Of `measured`, the whole screen's profiles, only training rows are used."""
 
-    measured: Profiles
+    measured: Effects
     fold: Fold
     tallies: dict[str, Tally]
     options: EnsembleOptions
     most: Stage = Stage.CANDIDATES
 
     @cached_property
-    def _profiles(self) -> Profiles:
+    def _profiles(self) -> Effects:
         unseen = set(self.measured.screen.targets) - set(self.fold.training.targets)
         return self.measured.without(unseen, self.fold.genes)
 
@@ -117,7 +117,7 @@ class Ensemble:
 
     def _labels(self, states: np.ndarray, true_share: float) -> Labels:
         profiles = self._profiles
-        shifts = profiles.answers
+        shifts = profiles.trans
         hurdle = hurdles(profiles, self._rule, true_share)
         near, direct = (
             nearness(hurdle.scaled(np.nan_to_num(effects[profiles.of_causes]))).astype(np.float32)
@@ -148,4 +148,4 @@ def fit_on_all(
     }
     stability = Stability(fitters, checked, len(measured.genes), workers)
     tallies = stability.run(fold, range(checked.subsamples))
-    return Edges.joined(list(Ensemble(Profiles(measured), fold, tallies, checked).blocks(causes)))
+    return Edges.joined(list(Ensemble(Effects(measured), fold, tallies, checked).blocks(causes)))

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from anchorscreen.data.profiles import Profiles
 from anchorscreen.data.screen import Screen
+from anchorscreen.effects.measured import Effects
 from anchorscreen.methods.correlation import correlate
 from anchorscreen.methods.training import Training
 from anchorscreen.solvers.limits import HELD_ENTRIES
@@ -26,14 +26,14 @@ class Evidence:
     of all pairs true.
     """
 
-    def __init__(self, screen: Screen, profiles: Profiles, rule: str, share: float) -> None:
+    def __init__(self, screen: Screen, profiles: Effects, rule: str, share: float) -> None:
         # No more samples than stay in memory, or each block of causes would read them again.
         rows = spread_out(np.arange(len(screen.obs)), HELD_ENTRIES // len(screen.genes))
         self.training, self.profiles = Training(screen.subset(rows)), profiles
         self.links = Links(self.training)
         self._programs = Programs(self.links.loadings)
         self.traits = Traits(profiles, self.links, rule, share)
-        self.z = np.nan_to_num(profiles.answers / profiles.spread).astype(np.float32)
+        self.z = np.nan_to_num(profiles.trans / profiles.spread).astype(np.float32)
 
     @cached_property
     def _controls(self) -> np.ndarray:
@@ -58,7 +58,7 @@ class Evidence:
         ahead, back = links.outliers_passed(causes)
         passed = self._programs.passed(causes, link_z, links.chance)
         # How the response behaved in the mutants where the cause moved as its own knockout would.
-        mimics = np.maximum(z[:, causes] * np.sign(traits.typical_depth), 0).T ** 2
+        mimics = np.maximum(z[:, causes] * np.sign(traits.typical_own_change), 0).T ** 2
         mimics /= np.maximum(mimics.sum(axis=1, keepdims=True), _SMALL)
         reverse = np.zeros(link.shape, dtype=np.float32)
         reverse[:, self.profiles.screen.causes] = z[:, causes][self.profiles.of_causes].T
@@ -94,11 +94,11 @@ class Evidence:
         traits, plain = self.traits, features["correlation"]
         plain = plain / np.maximum(np.abs(plain).mean(axis=1, keepdims=True), _SMALL)
         follows = 0.5 * np.arcsinh(features["link"]) + 0.7 * np.arcsinh(plain)
-        rises = np.sign(traits.typical_depth) * follows + 1.1 * traits.log_odds_of_rising
+        rises = np.sign(traits.typical_own_change) * follows + 1.1 * traits.log_odds_of_rising
         usual = np.where(rises > 0, traits.usual_rise, traits.usual_fall)
         sizes = np.maximum(np.abs(features["passed_size"]), usual)
         sizes *= np.nan_to_num(traits.hurdles.towards(rises), posinf=0)
-        return np.sign(rises) * sizes / (traits.typical_depth or np.inf)
+        return np.sign(rises) * sizes / (traits.typical_own_change or np.inf)
 
 
 def logarithm(features: Features, name: str) -> np.ndarray:

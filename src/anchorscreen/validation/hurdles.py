@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anchorscreen.data.profiles import Profiles
+from anchorscreen.effects.measured import Effects
 
 _LEAST_SHARE = 1e-3
 _LOPSIDED = 0.1  # the least that one side's hurdle can be, beside the other's
@@ -28,24 +28,24 @@ class Hurdles(NamedTuple):
         return np.hypot(1 / self.fall, 1 / self.rise) / 2**0.5
 
 
-def hurdles(profiles: Profiles, rule: str, share: float) -> Hurdles:
+def hurdles(profiles: Effects, rule: str, share: float) -> Hurdles:
     """`share` of the pairs are true under the rule."""
     sides = _extremes(profiles) if rule == "sie" else [_quantiles(profiles, rule, share)] * 2
     return Hurdles(*np.array(sides, dtype=np.float32))
 
 
-def _extremes(profiles: Profiles) -> np.ndarray:
+def _extremes(profiles: Effects) -> np.ndarray:
     """Without each gene's own knockout: no fall passes that, but such a fall is no less real."""
     controls = np.array([profiles.controls.lowest, profiles.controls.highest]) - profiles.centre
-    changes = np.vstack([profiles.answers, controls])
+    changes = np.vstack([profiles.trans, controls])
     sides = np.array([np.fmax.reduce(sign * changes, initial=0) for sign in (-1, 1)])
     sides = np.maximum(sides, _LOPSIDED * sides.max(axis=0))
     return np.where(sides > 0, sides, np.inf)
 
 
-def _quantiles(profiles: Profiles, rule: str, share: float) -> np.ndarray:
+def _quantiles(profiles: Effects, rule: str, share: float) -> np.ndarray:
     """The rule's own scale, times what a `share` of the pairs exceed."""
-    sizes = np.abs(profiles.answers)
+    sizes = np.abs(profiles.trans)
     half_range = (profiles.controls.highest - profiles.controls.lowest) / 2
     scale = half_range if rule == "outside_controls" else profiles.spread
     varies = (scale > 0) & (scale < np.inf)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from anchorscreen.data.profiles import column_means
+from anchorscreen.effects.measured import column_means
 from anchorscreen.methods.training import Training
 from anchorscreen.solvers.factors import MAD_TO_SD, OUTLYING, without_factors
 from anchorscreen.solvers.limits import LINKED_ENTRIES, LINKED_SAMPLES

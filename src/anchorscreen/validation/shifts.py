@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.sem import StructuralEquationModel
 from anchorscreen.estimators.anchor import AnchorRegression
+from anchorscreen.simulation.sem import StructuralEquationModel
 
 GAMMAS = {"least squares": 1.0, "anchor regression": 5.0, "instrumental variables": np.inf}
 _TRAINING, _TEST = 20_000, 100_000

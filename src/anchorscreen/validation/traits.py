@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.linear_model import RidgeCV
 
-from anchorscreen.data.profiles import Profiles, column_means
+from anchorscreen.effects.measured import Effects, column_means
 from anchorscreen.validation.hurdles import hurdles, nearness
 from anchorscreen.validation.links import Links
 
@@ -18,9 +18,12 @@ _SMALL = 1e-12
 class Traits:
     """Arrays have an entry for each gene. `rule` calls a `share` of all pairs true."""
 
-    def __init__(self, profiles: Profiles, links: Links, rule: str, share: float) -> None:
-        shifts, centre = profiles.answers, np.nan_to_num(profiles.centre)
-        self.hurdles, self.typical_depth = hurdles(profiles, rule, share), profiles.typical_depth
+    def __init__(self, profiles: Effects, links: Links, rule: str, share: float) -> None:
+        shifts, centre = profiles.trans, np.nan_to_num(profiles.centre)
+        self.hurdles, self.typical_own_change = (
+            hurdles(profiles, rule, share),
+            profiles.typical_own_change,
+        )
         ease = self.hurdles.ease
         self.hurdles_per_z = (np.nan_to_num(profiles.spread, posinf=0) * ease).astype(np.float32)
 
@@ -41,7 +44,7 @@ class Traits:
         relative_depths = _depths(
             profiles, [centre, *(np.log(_relative(s) + 0.01) for s in spreads)]
         )
-        self.depths = relative_depths * self.typical_depth
+        self.depths = relative_depths * self.typical_own_change
         noise = _relative(links.noise)
         level = np.searchsorted(np.sort(centre), centre) / len(centre)
         self.as_response = {
@@ -68,14 +71,14 @@ def _usual_true(sizes: np.ndarray) -> np.ndarray:
     return (sizes.sum(axis=0, where=sizes > 1) + _TYPICAL_TRUE) / ((sizes > 1).sum(axis=0) + 1)
 
 
-def _depths(profiles: Profiles, predictors: list[np.ndarray]) -> np.ndarray:
+def _depths(profiles: Effects, predictors: list[np.ndarray]) -> np.ndarray:
     """How far each gene would fall, beside the typical: a faint gene cannot fall far."""
-    table, known = np.column_stack(predictors), ~np.isnan(profiles.depths)
-    if known.sum() < _LEAST_DEPTHS or profiles.typical_depth == 0:
+    table, known = np.column_stack(predictors), ~np.isnan(profiles.own_change)
+    if known.sum() < _LEAST_DEPTHS or profiles.typical_own_change == 0:
         return np.ones(len(table))
     table /= np.maximum(table.std(axis=0), _SMALL)
     # Where the targets barely move, ratios to their mean would be all noise.
-    depths = profiles.depths[known] * np.sign(profiles.typical_depth)
+    depths = profiles.own_change[known] * np.sign(profiles.typical_own_change)
     depths = 1 + (depths - depths.mean()) / (2 * np.abs(depths).mean() - depths.mean())
     model = RidgeCV(np.geomspace(0.1, 1e4, 11)).fit(table[profiles.screen.causes[known]], depths)
     return np.clip(model.predict(table), 0.1, 3)

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from anchorscreen.data.screen import Screen
-from anchorscreen.tables import read_table, write_table
-from anchorscreen.validation.differential import pair_statistics
+from anchorscreen.effects.differential import pair_statistics
+from anchorscreen.io.result_tables import read_table, write_table
 
 _TOPS, _LEVEL = (100, 1000), 0.05
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from anchorscreen.data.screen import Screen
+from anchorscreen.io.result_tables import write_table
 from anchorscreen.methods.edges import Edges
 from anchorscreen.pipeline.steps.scores import read_scores
 from anchorscreen.pipeline.steps.truth import read_states
-from anchorscreen.tables import write_table
 from anchorscreen.validation.scoring import Judge, restricted, score_methods
 from anchorscreen.validation.truth import FALSE, TRUE
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from anchorscreen.data.download import download
+from anchorscreen.io.download import download
 
 
 def fetch(settings: dict[str, Any], out: Path) -> None:

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.raw import dense, row_blocks
 from anchorscreen.data.screen import Screen
-from anchorscreen.data.store import write_h5ad
 from anchorscreen.files import atomic
+from anchorscreen.io.raw import dense, row_blocks
+from anchorscreen.io.store import write_h5ad
 from anchorscreen.pipeline.steps.split import read_folds
 from anchorscreen.validation.folds import held_out_of
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from anchorscreen.io.result_tables import read_table
 from anchorscreen.report.figures import draw_curves
-from anchorscreen.tables import read_table
 
 
 def figure(curves: Path, band: Path, title: str, out: list[Path]) -> None:

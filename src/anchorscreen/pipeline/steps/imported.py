@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.formats.dispatch import reading_file
-from anchorscreen.data.formats.tables import read_records
 from anchorscreen.data.screen import Screen
 from anchorscreen.errors import InputError
+from anchorscreen.io.formats.dispatch import reading_file
+from anchorscreen.io.formats.tables import read_records
 from anchorscreen.methods.edges import Edges
 from anchorscreen.methods.outside import table_edges
 from anchorscreen.settings.reading import Reading

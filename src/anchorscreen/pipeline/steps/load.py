@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from anchorscreen.data.raw import Matrix
-from anchorscreen.data.store import write_h5ad
+from anchorscreen.io.raw import Matrix
+from anchorscreen.io.store import write_h5ad
 from anchorscreen.pipeline.steps.source import open_source
 from anchorscreen.progress import Progress
 from anchorscreen.settings.analysis import Settings

@@ -5,7 +5,7 @@ from typing import Any
 
 from anchorscreen.data.pooling import fitting_samples
 from anchorscreen.data.screen import Screen
-from anchorscreen.data.store import write_h5ad
+from anchorscreen.io.store import write_h5ad
 from anchorscreen.settings.analysis import Samples
 
 

@@ -8,17 +8,17 @@ import networkx
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.profiles import Profiles
 from anchorscreen.data.screen import Screen
+from anchorscreen.effects.measured import Effects
 from anchorscreen.files import atomic, read_json
+from anchorscreen.io.result_tables import write_table
 from anchorscreen.methods.edges import Edges
 from anchorscreen.methods.registry import PRIOR
 from anchorscreen.pipeline.steps.curves import neighbours_of
 from anchorscreen.pipeline.steps.ranking import Ranking
 from anchorscreen.pipeline.steps.scores import read_scores
 from anchorscreen.pipeline.steps.truth import read_states
-from anchorscreen.tables import write_table
-from anchorscreen.validation.calibration import HeldOut, track_record
+from anchorscreen.prediction.precision import HeldOut, track_record
 from anchorscreen.validation.folds import ALL_DATA
 from anchorscreen.validation.scoring import Judge
 from anchorscreen.validation.stages import Stage
@@ -44,11 +44,11 @@ def predict(
     edges = Edges.joined([block.where(block.best_by_cause(RESPONSES_EACH)) for block in blocks])
     edges = edges.where(np.argsort(-edges.score, kind="stable"))
     # The response prior has a mean shift where the other methods have a slope.
-    depth = 1.0 if settings.get("method") == PRIOR else profiles.typical_depth
+    depth = 1.0 if settings.get("method") == PRIOR else profiles.typical_own_change
     scored = Edges.joined([])
     if scores and len(edges.cause):
         ((_, scored),) = read_scores([scores], screen.genes)
-        if profiles.typical_depth > 0:
+        if profiles.typical_own_change > 0:
             ranking.notes.append("predictions: the targets rise, so these are for activations")
     held_out = _held_out(scored, depth, profiles, Judge(screen.causes, read_states(truth)))
     change = edges.coefficient * depth
@@ -70,11 +70,11 @@ def predict(
     ranking.write_notes(notes, dataset.parent.name)
 
 
-def _held_out(scored: Edges, depth: float, profiles: Profiles, judge: Judge) -> HeldOut:
+def _held_out(scored: Edges, depth: float, profiles: Effects, judge: Judge) -> HeldOut:
     rows, scores, is_true = judge.judged(scored)
     defined = judge.state_of(scored) != UNDEFINED
-    effects = profiles.shifts[profiles.of_causes[rows], scored.response[defined]]
-    return HeldOut(rows, scores, is_true, scored.coefficient[defined] * depth * effects > 0)
+    changes = profiles.change[profiles.of_causes[rows], scored.response[defined]]
+    return HeldOut(rows, scores, is_true, scored.coefficient[defined] * depth * changes > 0)
 
 
 def _write_network(path: Path, table: pd.DataFrame) -> None:

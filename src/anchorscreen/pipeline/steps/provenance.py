@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from anchorscreen import __version__
-from anchorscreen.data.sources import input_files
 from anchorscreen.files import read_json, sha256, write_json
+from anchorscreen.io.sources import input_files
 from anchorscreen.settings.analysis import Settings
 
 _LIBRARIES = (

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.profiles import Profiles
 from anchorscreen.data.screen import Screen
+from anchorscreen.effects.measured import Effects
+from anchorscreen.io.result_tables import write_table
 from anchorscreen.pipeline.steps.scores import read_scores
 from anchorscreen.settings.analysis import Thresholds
-from anchorscreen.tables import write_table
 from anchorscreen.validation.curves import Curve
 from anchorscreen.validation.scoring import Judge
 from anchorscreen.validation.truth import find_truth
@@ -30,7 +30,7 @@ _LEADING_PAIRS = [
 def published(dataset: Path, scores: list[Path], out: Path) -> None:
     """Set counts, the true pairs at the top and the leading pairs' ranks beside the published."""
     screen = Screen.open(dataset)
-    judge = Judge(screen.causes, find_truth(Profiles(screen), "sie", Thresholds()).states)
+    judge = Judge(screen.causes, find_truth(Effects(screen), "sie", Thresholds()).states)
     rows: list[tuple[str, str, object, object]] = [
         ("genes", "", 6170, len(screen.genes)),
         ("wild types", "", 160, screen.is_control.sum()),

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from anchorscreen.data.pooling import fitting_samples
-from anchorscreen.data.profiles import Profiles
 from anchorscreen.data.screen import Screen
+from anchorscreen.effects.measured import Effects
 from anchorscreen.files import write_json
 from anchorscreen.methods.edges import Edges
 from anchorscreen.methods.registry import ENSEMBLE, METHODS
@@ -48,9 +48,9 @@ class Ranking:
         write_json(path, {"notes": self.notes, "stages": self._stages})
 
     @cached_property
-    def profiles(self) -> Profiles:
+    def profiles(self) -> Effects:
         assert self.truth is not None
-        return Profiles.stored(self.measured, self.truth)
+        return Effects.stored(self.measured, self.truth)
 
     @cached_property
     def _fitted(self) -> Screen:

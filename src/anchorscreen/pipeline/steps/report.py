@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from anchorscreen.data.profiles import Profiles
 from anchorscreen.data.screen import Screen
+from anchorscreen.effects.measured import Effects
 from anchorscreen.files import read_json, write_json
+from anchorscreen.io.result_tables import read_table
 from anchorscreen.pipeline.steps.split import read_folds
 from anchorscreen.report.page import Results, render, write_report
-from anchorscreen.tables import read_table
 from anchorscreen.validation.stages import Stage
 
 
@@ -19,7 +19,7 @@ def report(
     noted = [read_json(path) for path in notes]
     results = Results(
         out.parent.name,
-        Profiles.stored(Screen.open(dataset), truth),
+        Effects.stored(Screen.open(dataset), truth),
         read_folds(folds),
         [note for file in noted for note in file["notes"]],
         {Stage(stage) for file in noted for stage in file.get("stages", [])},

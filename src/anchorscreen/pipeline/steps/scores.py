@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from anchorscreen.data.screen import Screen
+from anchorscreen.io.result_tables import read_pairs, write_pairs
 from anchorscreen.methods.edges import Edges
 from anchorscreen.pipeline.plan import TABLE
 from anchorscreen.pipeline.steps.ranking import Ranking
 from anchorscreen.pipeline.steps.split import read_folds
-from anchorscreen.tables import read_pairs, write_pairs
 
 _COLUMNS = {"fold": np.int32, "score": np.float64, "coefficient": np.float64}
 

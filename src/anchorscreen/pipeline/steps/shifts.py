@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from anchorscreen.io.result_tables import write_table
 from anchorscreen.report.figures import draw_shifts
-from anchorscreen.tables import write_table
 from anchorscreen.validation.shifts import shift_errors
 
 

@@ -4,14 +4,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from anchorscreen.data.dataset import Dataset, open_dataset, prepare
-from anchorscreen.data.footprint import least_bytes
-from anchorscreen.data.formats.dispatch import reading_file
-from anchorscreen.data.formats.tenx import find_mtx
-from anchorscreen.data.simulate import simulate_raw
-from anchorscreen.data.sources import input_files
 from anchorscreen.errors import InputError
+from anchorscreen.io.footprint import least_bytes
+from anchorscreen.io.formats.dispatch import reading_file
+from anchorscreen.io.formats.tenx import find_mtx
+from anchorscreen.io.sources import input_files
 from anchorscreen.settings.analysis import Settings
 from anchorscreen.settings.reading import Reading
+from anchorscreen.simulation.screens import simulate_raw
 
 
 def source_name(settings: Settings, download: Path | None) -> str:

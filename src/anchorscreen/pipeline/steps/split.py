@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from anchorscreen.data.screen import Screen
-from anchorscreen.tables import read_table, write_table
+from anchorscreen.io.result_tables import read_table, write_table
 from anchorscreen.validation.folds import assign_folds
 
 

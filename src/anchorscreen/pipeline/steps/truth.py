@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from anchorscreen.data.profiles import Profiles
 from anchorscreen.data.screen import Screen
+from anchorscreen.effects.measured import Effects
 from anchorscreen.files import atomic
+from anchorscreen.io.result_tables import write_pairs
 from anchorscreen.settings.analysis import Thresholds
-from anchorscreen.tables import write_pairs
 from anchorscreen.validation.truth import TRUE, find_truth
 
 
 def truth(dataset: Path, settings: dict[str, Any], out: Path, states: Path) -> None:
     """List the true pairs under one rule. `states` is for later steps, and has the profiles."""
     screen, rule = Screen.open(dataset), settings.pop("truth")
-    profiles = Profiles(screen)
+    profiles = Effects(screen)
     found = find_truth(profiles, rule, Thresholds.checked(settings))
     row, response = np.nonzero(found.states == TRUE)
     pairs = {

@@ -15,12 +15,12 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 
-from anchorscreen.data.conventions import CONTROL
 from anchorscreen.data.dataset import prepare
-from anchorscreen.data.raw import Raw
-from anchorscreen.data.sem import StructuralEquationModel
 from anchorscreen.errors import InputError
+from anchorscreen.io.conventions import CONTROL
+from anchorscreen.io.raw import Raw
 from anchorscreen.settings.reading import Reading, Simulation
+from anchorscreen.simulation.sem import StructuralEquationModel
 
 SIZES = {
     "demo": {"genes": 300, "controls": 60, "targets": 180, "replicates": 1},

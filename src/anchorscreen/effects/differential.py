@@ -4,8 +4,8 @@ import numpy as np
 import scipy.sparse
 from scipy.stats import false_discovery_control, mannwhitneyu, wasserstein_distance
 
-from anchorscreen.data.raw import dense, take_rows
 from anchorscreen.data.screen import Screen
+from anchorscreen.io.raw import dense, take_rows
 from anchorscreen.solvers.ranks import RankTest
 from anchorscreen.spans import spans
 

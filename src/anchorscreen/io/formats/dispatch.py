@@ -11,10 +11,10 @@ from tempfile import gettempdir
 
 import h5py
 
-from anchorscreen.data.formats import annotated, kemmeren, tables, tenx
-from anchorscreen.data.raw import Raw
-from anchorscreen.data.sources import is_zarr, kemmeren_parts
 from anchorscreen.errors import InputError, is_disk_full, naming, some
+from anchorscreen.io.formats import annotated, kemmeren, tables, tenx
+from anchorscreen.io.raw import Raw
+from anchorscreen.io.sources import is_zarr, kemmeren_parts
 from anchorscreen.settings.reading import Reading
 
 # What the libraries raise for a file that is cut off, or is not what its name says.

@@ -9,9 +9,9 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.formats.grid import Grid, read_grid
-from anchorscreen.data.raw import Raw, names
 from anchorscreen.errors import InputError, some
+from anchorscreen.io.formats.grid import Grid, read_grid
+from anchorscreen.io.raw import Raw, names
 from anchorscreen.settings.reading import Reading
 
 _LABELLED = {"perturbation": "target"}

@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.conventions import CONTROL, INTERVENTIONAL, OBSERVATIONAL
-from anchorscreen.data.formats.tables import SIMULATED_CORNER
-from anchorscreen.data.raw import Raw, dense, row_blocks
-from anchorscreen.data.simulate import simulate_raw
-from anchorscreen.data.store import write_h5ad
 from anchorscreen.errors import InputError
 from anchorscreen.files import atomic
+from anchorscreen.io.conventions import CONTROL, INTERVENTIONAL, OBSERVATIONAL
+from anchorscreen.io.formats.tables import SIMULATED_CORNER
+from anchorscreen.io.raw import Raw, dense, row_blocks
+from anchorscreen.io.store import write_h5ad
 from anchorscreen.settings.reading import Simulation
+from anchorscreen.simulation.screens import simulate_raw
 
 _TABLES = (".tsv", ".csv", ".tsv.gz", ".csv.gz")
 

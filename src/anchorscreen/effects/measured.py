@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from anchorscreen.data.raw import row_blocks
 from anchorscreen.data.screen import Screen
+from anchorscreen.io.raw import row_blocks
 from anchorscreen.solvers.factors import MAD_TO_SD
 
 _LEAST_CONTROLS = 3  # for a standard deviation worth dividing by
@@ -27,7 +27,7 @@ def column_means(values: np.ndarray) -> np.ndarray:
     return np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
 
 
-class Profiles:
+class Effects:
     """Arrays have a row for each of the screen's perturbations. NaN is a value not measured."""
 
     def __init__(self, screen: Screen) -> None:
@@ -67,7 +67,7 @@ class Profiles:
         return centre, np.where(spread > 0, spread, np.inf)
 
     @cached_property
-    def shifts(self) -> np.ndarray:
+    def change(self) -> np.ndarray:
         return self.means - self.centre
 
     @property
@@ -84,30 +84,30 @@ class Profiles:
         return self.screen.perturbations.get_indexer(self.screen.genes[self.screen.causes])
 
     @property
-    def typical_depth(self) -> float:
-        """The median of `depths`: what a perturbation of this screen does to its own gene."""
-        known = self.depths[~np.isnan(self.depths)]
+    def typical_own_change(self) -> float:
+        """The median of `own_change`: what a perturbation of this screen does to its own gene."""
+        known = self.own_change[~np.isnan(self.own_change)]
         return float(np.median(known)) if len(known) else -1.0
 
     @property
-    def depths(self) -> np.ndarray:
+    def own_change(self) -> np.ndarray:
         """How far each cause moved when it was perturbed itself."""
-        return self.shifts[self.of_causes, self.screen.causes]
+        return self.change[self.of_causes, self.screen.causes]
 
     @cached_property
-    def answers(self) -> np.ndarray:
-        """The shifts, with NaN where the gene is a target of the perturbation."""
+    def trans(self) -> np.ndarray:
+        """The changes, with NaN where the gene is a target of the perturbation."""
         samples, genes = self.screen.hits.nonzero()
-        values = self.shifts.copy()
+        values = self.change.copy()
         values[self.screen.codes[samples], genes] = np.nan
         return values
 
     @property
     def responsiveness(self) -> np.ndarray:
         """Each gene's mean absolute z."""
-        return column_means(np.abs(self.answers) / self.spread)
+        return column_means(np.abs(self.trans) / self.spread)
 
-    def without(self, targets: set[str], genes: np.ndarray | None = None) -> "Profiles":
+    def without(self, targets: set[str], genes: np.ndarray | None = None) -> "Effects":
         """Those of the samples that perturb none of `targets`, without reading them again.
 
         Each row comes from its own samples and the controls alone, so nothing leaks into the rest.
@@ -115,7 +115,7 @@ class Profiles:
         screen = self.screen.subset(self.screen.rows_without(targets))
         whole = genes is None or len(genes) == len(screen.genes)
         columns = slice(None) if whole else genes
-        fewer = Profiles(screen if genes is None or whole else screen.with_genes(genes))
+        fewer = Effects(screen if genes is None or whole else screen.with_genes(genes))
         rows = self.screen.perturbations.get_indexer(screen.perturbations)
         fewer.means = self.means[rows][:, columns]
         fewer.controls = Controls(*(values[columns] for values in self.controls))
@@ -129,9 +129,9 @@ class Profiles:
         return {"means": self.means, "controls": np.array(self.controls), **tested}
 
     @classmethod
-    def stored(cls, screen: Screen, path: Path) -> "Profiles":
-        profiles = cls(screen)
+    def stored(cls, screen: Screen, path: Path) -> "Effects":
+        effects = cls(screen)
         with np.load(path) as file:
-            profiles.means, profiles.controls = file["means"], Controls(*file["controls"])
-            profiles.pvalues = file.get("pvalues")
-        return profiles
+            effects.means, effects.controls = file["means"], Controls(*file["controls"])
+            effects.pvalues = file.get("pvalues")
+        return effects

@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import scipy.sparse
 
-from anchorscreen.data.raw import Matrix
+from anchorscreen.io.raw import Matrix
 
 _STRIP_VALUES = 2**24
 

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from anchorscreen.data.conventions import LABEL_COLUMNS, column_key, control_test, could_be_gene
-from anchorscreen.data.raw import Raw
 from anchorscreen.errors import InputError
+from anchorscreen.io.conventions import LABEL_COLUMNS, column_key, control_test, could_be_gene
+from anchorscreen.io.raw import Raw
 from anchorscreen.settings.reading import Reading
 
 # Alone, "gene" could head the measured genes as well as the deleted ones.

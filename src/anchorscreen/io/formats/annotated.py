@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import zarr
 
-from anchorscreen.data.formats.matrices import open_matrix
-from anchorscreen.data.raw import Raw, names
 from anchorscreen.errors import InputError, nearest, some
+from anchorscreen.io.formats.matrices import open_matrix
+from anchorscreen.io.raw import Raw, names
 from anchorscreen.settings.reading import Reading
 
 

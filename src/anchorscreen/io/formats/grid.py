@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xopen import xopen
 
-from anchorscreen.data.formats.workbooks import WORKBOOKS, workbook_rows
 from anchorscreen.errors import InputError
+from anchorscreen.io.formats.workbooks import WORKBOOKS, workbook_rows
 from anchorscreen.settings.reading import Reading
 
 _NUMBER = r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+−]?\d+)?"

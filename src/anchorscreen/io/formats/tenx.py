@@ -7,8 +7,8 @@ import pandas as pd
 import scipy.io
 import scipy.sparse
 
-from anchorscreen.data.raw import Matrix, Raw, names
 from anchorscreen.errors import InputError, some
+from anchorscreen.io.raw import Matrix, Raw, names
 from anchorscreen.settings.reading import Reading
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from anchorscreen.data.conventions import column_key, is_usual_annotation
-from anchorscreen.data.formats import kemmeren
-from anchorscreen.data.formats.grid import Grid, read_grid
-from anchorscreen.data.formats.orientation import orient
-from anchorscreen.data.raw import Raw, names
 from anchorscreen.errors import InputError, naming, some
+from anchorscreen.io.conventions import column_key, is_usual_annotation
+from anchorscreen.io.formats import kemmeren
+from anchorscreen.io.formats.grid import Grid, read_grid
+from anchorscreen.io.formats.orientation import orient
+from anchorscreen.io.raw import Raw, names
 from anchorscreen.settings.reading import Reading
 
 SIMULATED_CORNER = "simulated_sample"

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 
-from anchorscreen.data.raw import Matrix
 from anchorscreen.files import atomic
+from anchorscreen.io.raw import Matrix
 
 IN_MEMORY_BYTES = 2**29
 _CHUNK = 2**13  # small, since cells are later fetched by perturbation from all over the file

@@ -4,7 +4,7 @@ import zipfile
 from functools import cache
 from pathlib import Path
 
-from anchorscreen.data.sources import is_zarr
+from anchorscreen.io.sources import is_zarr
 
 # As multiples of a file's size: the least, and the most that is likely. HDF5 is streamed.
 _GROWTH = {

@@ -1,0 +1,1 @@
+"""What each perturbation was measured to do."""

@@ -1,0 +1,1 @@
+"""Files to a raw table, and results to and from a folder."""

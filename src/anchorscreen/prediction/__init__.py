@@ -1,0 +1,1 @@
+"""What perturbing an untried gene would do, and how far to trust it."""

@@ -1,0 +1,1 @@
+"""A structural model, and screens simulated from it."""
