@@ -115,9 +115,9 @@ class ICP(LinearRegressor):
         lower, upper = np.full(len(chosen), np.inf), np.full(len(chosen), -np.inf)
         for part in spans(len(accepted), 4096):
             coefficients, errors = pooled_fits(products, accepted[part])
-            reach = ndtri(1 - self.alpha / 4) * errors
-            lower = np.minimum(lower, (coefficients - reach).min(axis=0))
-            upper = np.maximum(upper, (coefficients + reach).max(axis=0))
+            half_width = ndtri(1 - self.alpha / 4) * errors
+            lower = np.minimum(lower, (coefficients - half_width).min(axis=0))
+            upper = np.maximum(upper, (coefficients + half_width).max(axis=0))
         self.conf_int_[chosen] = np.column_stack([lower, upper]) * units[:, None]
 
     def __sklearn_tags__(self) -> Tags:

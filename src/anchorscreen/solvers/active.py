@@ -1,4 +1,4 @@
-"""The active set of one lasso path. Between events its coefficients are `level − λ·slope`."""
+"""The active set of one lasso path. Between knots its coefficients are `intercept − λ·slope`."""
 
 from typing import NamedTuple
 
@@ -26,13 +26,26 @@ class Active(NamedTuple):
     """Predictors come before anchors."""
 
     variables: np.ndarray
-    signed_norms: np.ndarray
+    signed_norms: np.ndarray  # each variable's norm, with the sign that it entered with
     cross: np.ndarray  # Gram entries with the response
-    values: np.ndarray  # the coefficients at the last event
-    level: np.ndarray
+    values: np.ndarray  # the coefficients at the last knot
+    intercept: np.ndarray
     slope: np.ndarray
-    factor: np.ndarray
-    work: np.ndarray
+    factor: np.ndarray  # L D Lᵀ of the active variables' Gram
+    work: np.ndarray  # two rows that any step may overwrite
+
+    @classmethod
+    def empty(cls, capacity: int) -> "Active":
+        return cls(
+            variables=np.empty(capacity, np.int64),
+            signed_norms=np.empty(capacity),
+            cross=np.empty(capacity),
+            values=np.empty(capacity),
+            intercept=np.empty(capacity),
+            slope=np.empty(capacity),
+            factor=np.empty((capacity, capacity)),
+            work=np.empty((2, capacity)),
+        )
 
 
 @helper
@@ -41,27 +54,27 @@ def solve_line(fit: Regression, active: Active, size: int, penalty: float) -> No
     for k in range(size):
         slope[k] = active.signed_norms[k] if active.variables[k] < fit.n_predictors else 0.0
     solve_in_place(active.factor, size, slope)
-    # The level follows from continuity. Solving for it would let near copies jump past zero.
+    # The intercept follows from continuity. Solving for it would let near copies jump past zero.
     for k in range(size):
         moved = penalty * active.slope[k] if penalty < np.inf else 0.0
-        active.level[k] = active.values[k] + moved
+        active.intercept[k] = active.values[k] + moved
 
 
 @helper
 def advance(active: Active, size: int, penalty: float) -> None:
     for k in range(size):
-        active.values[k] = active.level[k] - penalty * active.slope[k]
+        active.values[k] = active.intercept[k] - penalty * active.slope[k]
 
 
 @helper
 def anchor_limit(fit: Regression, active: Active, size: int) -> tuple[float, float]:
     """The anchors' maximum as a line in λ."""
-    level = slope = 0.0
+    intercept = slope = 0.0
     for k in range(size):
         if active.variables[k] >= fit.n_predictors:
-            level -= active.signed_norms[k] * active.level[k] / fit.gain
+            intercept -= active.signed_norms[k] * active.intercept[k] / fit.gain
             slope += active.signed_norms[k] * active.slope[k] / fit.gain
-    return level, slope
+    return intercept, slope
 
 
 @helper
@@ -69,9 +82,9 @@ def next_drop(fit: Regression, active: Active, size: int) -> tuple[int, float]:
     leaving, penalty = -1, 0.0
     for k in range(size):
         sign = active.signed_norms[k] * (1 if active.variables[k] < fit.n_predictors else -1)
-        level, slope = sign * active.level[k], sign * active.slope[k]
-        if level < 0 and slope < 0 and level / slope > penalty:
-            leaving, penalty = k, level / slope
+        intercept, slope = sign * active.intercept[k], sign * active.slope[k]
+        if intercept < 0 and slope < 0 and intercept / slope > penalty:
+            leaving, penalty = k, intercept / slope
     return leaving, penalty
 
 
@@ -100,7 +113,7 @@ def add(
         n_active += 1
     slot = n_active
     if i >= fit.n_predictors:
-        if size > 2 * n_active:  # k predictors can hold at most k + 1 anchors level
+        if size > 2 * n_active:  # k predictors can tie at most k + 1 anchors at the maximum
             return False
         slot, active.signed_norms[size] = size, signed_norm
         for k in range(n_active, size + 1):

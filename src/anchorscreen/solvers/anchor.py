@@ -67,7 +67,7 @@ class AnchorProblem:
                 minimise(Quadratic(self.X, y), penalty, self._unit, gamma - 1) for y in self.Y.T
             ]
         else:
-            X, Y = self.stretched(gamma)
+            X, Y = self.transformed(gamma)
             if penalty == 0:
                 return Solution(least_norm(X, Y).T, True)
             parts = [minimise(Quadratic(X, y), penalty) for y in Y.T]
@@ -88,7 +88,7 @@ class AnchorProblem:
         norms = np.sqrt(np.einsum("ij,ij->j", self.X, self.X))
         return np.where(norms > 0, norms, 1)
 
-    def stretched(self, gamma: float) -> tuple[np.ndarray, np.ndarray]:
+    def transformed(self, gamma: float) -> tuple[np.ndarray, np.ndarray]:
         """(I + (√γ − 1) Π) times X and Y: their least squares is the anchor objective."""
         X, Y, factor = self.X, self.Y, np.sqrt(gamma) - 1
         for basis, of_X, of_Y in self._projections if factor else ():

@@ -7,18 +7,17 @@ import numpy as np
 from anchorscreen.solvers.compiled import float32, helper, int32, kernel
 from anchorscreen.solvers.gram import (
     Batch,
+    Correction,
     Gram,
     entry,
     float_bits,
-    most_terms,
     select_response,
 )
 
-STEPS = 100
-_RATE = 0.1
+STEPS, _RATE = 100, 0.1  # mboost's defaults, which the authors' R package uses
 _BLOCK = 1024  # scores that share one running maximum
 _CLOSE = 4e-6  # float32 scores this near the best are told apart in float64
-_EXHAUSTED = 1e-7
+_EXHAUSTED = 1e-7  # a score this small is float32 rounding: nothing is left to explain
 
 
 class _Scores(NamedTuple):
@@ -26,7 +25,7 @@ class _Scores(NamedTuple):
 
     products: np.ndarray
     inverse_norms: np.ndarray
-    maxima: np.ndarray
+    maxima: np.ndarray  # of each block of scores, as the bits of a float32
 
 
 class _History(NamedTuple):
@@ -34,10 +33,10 @@ class _History(NamedTuple):
 
     chosen: np.ndarray  # the distinct variables
     steps: np.ndarray  # each step's position in `chosen`
-    progress: np.ndarray  # steps and variables replayed
-    coefficients: np.ndarray
-    cross: np.ndarray
-    matrix: np.ndarray
+    progress: np.ndarray  # how many steps, and how many of `chosen`, have been replayed
+    coefficients: np.ndarray  # of `chosen`
+    cross: np.ndarray  # their Gram entries with the response
+    matrix: np.ndarray  # and with each other
 
 
 def boosted_candidates(gram: Gram, batch: Batch, squares: np.ndarray, most: int) -> np.ndarray:
@@ -47,7 +46,21 @@ def boosted_candidates(gram: Gram, batch: Batch, squares: np.ndarray, most: int)
     """
     chosen = np.full((len(batch.responses), max(STEPS, most + 1)), -1)
     counts = np.zeros(chosen.shape, dtype=np.int64)
-    _boost_all(gram, batch, squares, chosen, counts)
+    size = len(squares)
+    scores = _Scores(
+        products=np.empty(size, np.float32),
+        inverse_norms=np.empty(size, np.float32),
+        maxima=np.empty(-(-size // _BLOCK), np.int64),
+    )
+    history = _History(
+        chosen=np.empty(STEPS, np.int64),
+        steps=np.empty(STEPS, np.int64),
+        progress=np.empty(2, np.int64),
+        coefficients=np.empty(STEPS),
+        cross=np.empty(STEPS),
+        matrix=np.empty((STEPS, STEPS)),
+    )
+    _boost_all(gram, batch, squares, Correction.empty(batch), scores, history, chosen, counts)
     order = np.argsort(-counts, axis=1)[:, : most + 1]
     chosen, counts = np.take_along_axis(chosen, order, 1), np.take_along_axis(counts, order, 1)
     return np.where(counts > counts[:, most:], chosen, -1)[:, :most]
@@ -55,30 +68,29 @@ def boosted_candidates(gram: Gram, batch: Batch, squares: np.ndarray, most: int)
 
 @kernel
 def _boost_all(
-    gram: Gram, batch: Batch, squares: np.ndarray, chosen: np.ndarray, counts: np.ndarray
+    gram: Gram,
+    batch: Batch,
+    squares: np.ndarray,
+    correction: Correction,
+    scores: _Scores,
+    history: _History,
+    chosen: np.ndarray,
+    counts: np.ndarray,
 ) -> None:
-    size, rank = len(squares), most_terms(batch)
-    long = np.empty((2 + rank, size), np.float32)
-    norms = np.empty((1, size), np.float64)[0]
-    integers = np.empty((4, max(STEPS, rank, size // _BLOCK + 1)), np.int64)
-    floats = np.empty((STEPS + 2, STEPS), np.float64)
-    scores = _Scores(long[0], long[1], integers[0, : (size + _BLOCK - 1) // _BLOCK])
+    norms = correction.norms
     for position in range(len(batch.responses)):
-        count, _ = select_response(batch, position, squares, integers[1], long[2:], norms)
-        j, terms = batch.responses[position], integers[1, :count]
+        count, _ = select_response(batch, position, squares, correction)
+        j, terms = batch.responses[position], correction.terms[:count]
         if norms[j] == 0:
             continue
-        for i in range(size):
-            long[0, i] = 0
-            long[1, i] = 1 / norms[i] if norms[i] > 0 else 0
-        long[1, j] = 0
-        history = _History(
-            chosen[position], integers[2], integers[3], floats[0], floats[1], floats[2:]
-        )
+        for i in range(len(norms)):
+            scores.products[i] = 0
+            scores.inverse_norms[i] = 1 / norms[i] if norms[i] > 0 else 0
+        scores.inverse_norms[j] = 0
         history.progress[0] = history.progress[1] = 0
         distinct, variable, step_size = 0, j, -1.0
         for step in range(STEPS):
-            _subtract(gram, batch, terms, long[2:], scores, j, variable, step_size)
+            _subtract(gram, batch, terms, correction.rounded_rows, scores, j, variable, step_size)
             variable = _best(gram, batch, terms, norms, scores, history, j, step)
             if variable < 0:
                 break
@@ -88,6 +100,7 @@ def _boost_all(
                 slot += 1
             distinct = max(distinct, slot + 1)
             history.chosen[slot], history.steps[step] = variable, slot
+            chosen[position, slot] = variable
             counts[position, slot] += 1
 
 

@@ -1,12 +1,15 @@
 """How kernels are compiled and cached."""
 
 import hashlib
+import inspect
 from collections.abc import Callable
+from numbers import Real
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -15,33 +18,40 @@ int32: Any = np.int32
 int64: Any = np.int64
 float32: Any = np.float32
 
-# numba checks only a kernel's own file, and would keep stale copies of callees from other files.
-_SOURCES = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-).hexdigest()[:8]
 # Sums may be reordered, for SIMD. NaN and infinity keep their meaning.
-_OPTIONS: dict[str, Any] = {
-    "nogil": True,
-    "error_model": "numpy",
-    "fastmath": {"reassoc", "contract", "nsz"},
-}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_helpers: set[Callable[..., object]] = set()
 
 
 def kernel(function: Function) -> Function:
     """Compile an entry point that releases the GIL, cached on disk wherever that is possible."""
-    function.__qualname__ += f"_{_SOURCES}"
+    # numba checks only a kernel's own file, and would keep stale copies of what others hold.
+    sources = Path(__file__).read_text("utf-8") + _used_by(function)
+    function.__qualname__ += "_" + hashlib.sha256(sources.encode()).hexdigest()[:8]
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # neither the install nor the home folder can be written
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
-    """Compile a function for kernels to call. It counts no references, so it may not allocate."""
-    options: dict[str, Any] = {
-        **_OPTIONS,
-        "no_cpython_wrapper": True,
-        "no_cfunc_wrapper": True,
-        "_nrt": False,
-    }
-    return cast(Function, numba.njit(**options)(function))
+    """Let kernels call a function. Called from Python, it stays plain Python."""
+    _helpers.add(function)
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def _used_by(function: Callable[..., object]) -> str:
+    """The files of the helpers that a function's module imports, and the numbers in them all."""
+    modules, text = {inspect.getfile(function): function.__globals__}, ""
+    waiting = list(modules.values())
+    while waiting:
+        for name, value in waiting.pop().items():
+            if isinstance(value, Real):
+                text += f"{name}={value}"
+            if not inspect.isfunction(value) or value not in _helpers:
+                continue
+            if (file := inspect.getfile(value)) not in modules:
+                modules[file] = value.__globals__
+                waiting.append(value.__globals__)
+                text += Path(file).read_text("utf-8")
+    return text

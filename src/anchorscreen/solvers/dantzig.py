@@ -8,7 +8,7 @@ from scipy.special import ndtri, stdtr
 from anchorscreen.solvers.environments import Regressions
 from anchorscreen.solvers.limits import MIN_SAMPLES
 
-_CONDITION = 1e12
+_CONDITION = 1e12  # an inverse with a larger entry has kept under 4 of float64's 16 digits
 
 
 class Dantzig(NamedTuple):
@@ -34,8 +34,8 @@ def causal_dantzig(regressions: Regressions, products: np.ndarray, alpha: float)
         errors.append(error)
     estimate, error = np.array(estimates), np.array(errors)
     tails = stdtr(freedom, -np.abs(estimate) / np.maximum(error, 1e-10))
-    reach = ndtri(np.maximum(0.5, 1 - alpha / (2 * tested))) * error
-    lower, upper = np.fmax.reduce(estimate - reach), np.fmin.reduce(estimate + reach)
+    half_width = ndtri(np.maximum(0.5, 1 - alpha / (2 * tested))) * error
+    lower, upper = np.fmax.reduce(estimate - half_width), np.fmin.reduce(estimate + half_width)
     empty = lower > upper
     found = (~np.isnan(estimate)).sum(axis=0)
     return Dantzig(

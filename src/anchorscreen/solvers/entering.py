@@ -6,27 +6,51 @@ import numpy as np
 
 from anchorscreen.solvers.active import Active, Regression, fill_column
 from anchorscreen.solvers.compiled import helper
-from anchorscreen.solvers.gram import block_maximum, dot, float_bits, pop_maximum
-from anchorscreen.solvers.scan import Combination, bound_entries
+from anchorscreen.solvers.gram import (
+    BLOCK,
+    Correction,
+    Gram,
+    block_maximum,
+    dot,
+    float_bits,
+    pop_maximum,
+)
+from anchorscreen.solvers.scan import GROUP, Combination, bound_entries
 from anchorscreen.solvers.shortlist import LENGTH, Shortlist, gather
 
 NEGLIGIBLE = 1e-13  # an excess this small beside the terms that made it is float64 rounding
-CLOSED = 1e9  # as a norm: the variable cannot enter
+EXCLUDED = 1e9  # as a norm: the variable cannot enter
 _ROUNDING = 2e-5  # allowed for in a float32 Gram entry, relative to the largest
-PREDICTOR_LIMIT = (0.0, 1.0)  # a predictor enters where its strength is 0 + 1·λ
-# What a scan covers. STRENGTHS holds the coefficients still, so that the bounds are strengths.
-PREDICTORS, LISTED, ANCHORS, STRENGTHS = np.arange(4)
+PREDICTOR_LIMIT = (0.0, 1.0)  # a predictor enters where its correlation is 0 + 1·λ
+# What a scan covers. CORRELATIONS fixes β, so that the bounds are the absolute correlations.
+PREDICTORS, LISTED, ANCHORS, CORRELATIONS = np.arange(4)
 
 
 class Search(NamedTuple):
     norms: np.ndarray
-    open_norms: np.ndarray  # float32, and CLOSED where a variable cannot enter
-    combination: Combination
-    bounds: np.ndarray
-    bound_bits: np.ndarray
-    maxima: np.ndarray
-    columns: np.ndarray  # of the candidate in hand, and of the best so far
+    entry_norms: np.ndarray  # float32, and EXCLUDED where a variable cannot enter
+    combination: Combination  # the residual, as rows of the Gram and of its correction
+    bounds: np.ndarray  # on each variable's λ of entry
+    bound_bits: np.ndarray  # the same memory as integers, whose maximum is quicker to find
+    maxima: np.ndarray  # of each block of `bound_bits`
+    columns: np.ndarray  # Gram entries of the candidate in hand, and of the best so far
     shortlist: Shortlist
+
+    @classmethod
+    def empty(cls, gram: Gram, correction: Correction, capacity: int) -> "Search":
+        size, most_rows = len(gram.rounded), capacity + len(correction.terms) + GROUP
+        combination = Combination.empty(gram.rounded, correction.rounded_rows, most_rows)
+        bounds = np.empty(size, np.float32)
+        return cls(
+            norms=correction.norms,
+            entry_norms=np.empty(size, np.float32),
+            combination=combination,
+            bounds=bounds,
+            bound_bits=bounds.view(np.int32),
+            maxima=np.empty(-(-size // BLOCK), np.int32),
+            columns=np.empty((2, capacity)),
+            shortlist=Shortlist.empty(combination, capacity),
+        )
 
 
 @helper
@@ -39,38 +63,41 @@ def scan(
     scope: np.int64,
 ) -> None:
     """Bound the λ of entry of the variables in `scope`, which must stay below the `line`."""
-    anchors, listed, held = scope == ANCHORS, scope == LISTED, scope == STRENGTHS
+    anchors, listed, fixed = scope == ANCHORS, scope == LISTED, scope == CORRELATIONS
     rows, factors, n_terms = search.combination.rows, search.combination.factors, len(fit.terms)
-    level, slope, own = active.work[0], active.work[1], rows[n_terms:]
-    own[0], level[0], slope[0], count = fit.response, fit.cross_gain, 0.0, 1
+    intercept, slope, own = active.work[0], active.work[1], rows[n_terms:]
+    own[0], intercept[0], slope[0], count = fit.response, fit.cross_gain, 0.0, 1
     for k in range(size):
         if not anchors or active.variables[k] < fit.n_predictors:
             own[count] = active.variables[k]
-            level[count] = -active.values[k] if held else -active.level[k]
-            slope[count] = 0.0 if held else active.slope[k]
-            level[0] += fit.ridge_gain * active.cross[k] * level[count]
+            intercept[count] = -active.values[k] if fixed else -active.intercept[k]
+            slope[count] = 0.0 if fixed else active.slope[k]
+            intercept[0] += fit.ridge_gain * active.cross[k] * intercept[count]
             slope[0] += fit.ridge_gain * active.cross[k] * slope[count]
             count += 1
-    level_mass, slope_mass = abs(line[0]), abs(line[1])
+    intercept_size, slope_size = abs(line[0]), abs(line[1])
     for k in range(count):
-        factors[0, n_terms + k], factors[1, n_terms + k] = level[k], slope[k]
-        level_mass += abs(level[k]) * fit.gram.size
-        slope_mass += abs(slope[k]) * fit.gram.size
+        factors[0, n_terms + k], factors[1, n_terms + k] = intercept[k], slope[k]
+        intercept_size += abs(intercept[k]) * fit.gram.size
+        slope_size += abs(slope[k]) * fit.gram.size
     for slot in range(n_terms):
         row, weight = fit.batch.rows[fit.terms[slot]], fit.batch.weights[fit.terms[slot]]
-        along_level = along_slope = 0.0
+        along_intercept = along_slope = 0.0
         for k in range(count):
-            along_level += weight * row[own[k]] * level[k]
+            along_intercept += weight * row[own[k]] * intercept[k]
             along_slope += weight * row[own[k]] * slope[k]
-        rows[slot], factors[0, slot], factors[1, slot] = ~slot, along_level, along_slope
-        level_mass, slope_mass = level_mass + abs(along_level), slope_mass + abs(along_slope)
+        rows[slot], factors[0, slot], factors[1, slot] = ~slot, along_intercept, along_slope
+        intercept_size, slope_size = (
+            intercept_size + abs(along_intercept),
+            slope_size + abs(along_slope),
+        )
 
-    combination, norms = search.combination, search.open_norms
+    combination, norms = search.combination, search.entry_norms
     first, last = (fit.n_predictors, len(norms)) if anchors else (0, fit.n_predictors)
     if listed:
         gather(search.shortlist, combination, n_terms + count, norms)
         combination, norms, last = search.shortlist.combination, search.shortlist.norms, LENGTH
-    error = (_ROUNDING * level_mass, _ROUNDING * slope_mass)
+    error = (_ROUNDING * intercept_size, _ROUNDING * slope_size)
     bound_entries(combination, n_terms + count, norms, line, error, search.bounds, first, last)
 
 
@@ -97,18 +124,18 @@ def next_entry(
         if i < 0:
             return best, penalty, signed_norm
         i = search.shortlist.variables[i] if listed else i
-        if search.open_norms[i] > CLOSED / 2:
+        if search.entry_norms[i] > EXCLUDED / 2:
             continue
         fill_column(fit, active, size, i, column)
-        level, mass = column[size + 1] * fit.cross_gain, abs(column[size + 1])
+        intercept, magnitude = column[size + 1] * fit.cross_gain, abs(column[size + 1])
         for k in range(size):
-            level -= column[k] * active.level[k]
-            mass += abs(column[k] * active.level[k])
+            intercept -= column[k] * active.intercept[k]
+            magnitude += abs(column[k] * active.intercept[k])
         slope, norm = dot(column, active.slope, size), search.norms[i]
         line = limit if i >= fit.n_predictors else PREDICTOR_LIMIT
         for sign in (1.0, -1.0):
-            excess, rate = sign * level - norm * line[0], norm * line[1] - sign * slope
-            if excess <= NEGLIGIBLE * mass or rate <= 0:
+            excess, rate = sign * intercept - norm * line[0], norm * line[1] - sign * slope
+            if excess <= NEGLIGIBLE * magnitude or rate <= 0:
                 continue
             # Among variables that tie, such as copies, the first one enters.
             margin = 0.0 if best < 0 else -1e-12 if i < best else 1e-12

@@ -56,6 +56,19 @@ class Batch(NamedTuple):
         return cls(responses, starts, np.empty((0, n_variables)), np.empty(0), np.empty(0, bool))
 
 
+class Correction(NamedTuple):
+    """What a batch changes in the Gram for the response in hand."""
+
+    terms: np.ndarray  # which of the batch's rows apply
+    rounded_rows: np.ndarray  # those rows in float32
+    norms: np.ndarray  # of the variables, without the samples that are left out
+
+    @classmethod
+    def empty(cls, batch: Batch) -> "Correction":
+        most, size = batch.starts[0] + np.diff(batch.starts).max(initial=0), batch.rows.shape[1]
+        return cls(np.empty(most, np.int64), np.empty((most, size), np.float32), np.empty(size))
+
+
 def outer_product(factor: np.ndarray, out: np.ndarray, workers: int, add: bool = False) -> None:
     """Write or add F Fᵀ to `out`. Tiles are fixed, so every bit is the same for any `workers`."""
 
@@ -107,14 +120,13 @@ def select_response(
     batch: Batch,
     position: int,
     squares: np.ndarray,
-    terms: np.ndarray,
-    rounded_rows: np.ndarray,
-    norms: np.ndarray,
+    correction: Correction,
 ) -> tuple[int, bool]:
-    """Fill in a response's correction `terms`, their float32 rows, and the variables' `norms`.
+    """Fill in a response's `correction`.
 
     Returns the number of terms, and whether any of this changed since the position before.
     """
+    terms, rounded_rows, norms = correction
     shared, first, last = batch.starts[0], batch.starts[position], batch.starts[position + 1]
     count = shared + last - first
     if position > 0 and batch.starts[position - 1] == last:
@@ -133,14 +145,6 @@ def select_response(
     for i in range(len(norms)):
         norms[i] = np.sqrt(norms[i] if norms[i] > VANISHED * squares[i] else 0.0)
     return count, True
-
-
-@helper
-def most_terms(batch: Batch) -> int:
-    own = 0
-    for position in range(len(batch.responses)):
-        own = max(own, batch.starts[position + 1] - batch.starts[position])
-    return batch.starts[0] + own
 
 
 @helper

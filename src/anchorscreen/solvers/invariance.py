@@ -12,7 +12,7 @@ from anchorscreen.solvers.gram import BLOCK, block_maximum, pop_maximum
 from anchorscreen.solvers.limits import MIN_SAMPLES
 from anchorscreen.solvers.special import betainc
 
-_GOODNESS_OF_FIT = 0.01
+_GOODNESS_OF_FIT = 0.01  # the R package's `gof`: some set must have a larger p-value
 _EXPLAINED = 1e-12  # share of a sum of squares that is left when a fit is perfect
 
 
@@ -67,12 +67,14 @@ def _test_all(products: np.ndarray, sizes: np.ndarray, level: float, result: Inv
     every_set, most_sets = result.set_pvalues.shape[1] > 0, 1 << (width - 2)
     # states[d] holds the moments of what is left of each variable after d candidates.
     states = np.empty((width - 1, n_environments, width, width), np.float64)
-    work = np.empty((3, width), np.float64)
-    order = np.empty((1, width), np.int64)[0]
+    floors = np.empty(width, np.float64)  # sums of squares below these are rounding error
+    slopes = np.empty(width, np.float64)  # on the candidate that is being regressed out
+    order = np.empty(width, np.int64)  # the set in hand, in the order of regressing out
     residuals = np.empty((1 if every_set else most_sets, 3 * n_environments), np.float64)
-    keys = np.empty((2, most_sets), np.float32)
+    keys = np.empty(most_sets, np.float32)  # rise with the bound on each set's p-value
+    maxima = np.empty(most_sets // BLOCK + 1, np.int32)  # of each block of keys
     for regression in range(len(products)):
-        size, given, floors = sizes[regression], products[regression], work[0]
+        size, given = sizes[regression], products[regression]
         for a in range(width):
             source = a if a < size else a - size + width - 2
             floors[a] = 0.0
@@ -91,22 +93,21 @@ def _test_all(products: np.ndarray, sizes: np.ndarray, level: float, result: Inv
             _summarise(states[depth], size, floors[size], summary)
             if every_set:
                 result.set_pvalues[regression, members] = _pvalue(summary, False)
-                keys[0, members] = 1.0
+                keys[members] = 1.0
             else:
-                keys[0, members] = _key(_pvalue(summary, True))
+                keys[members] = _key(_pvalue(summary, True))
             while following == size and depth > 0:
                 depth -= 1
                 members ^= 1 << order[depth]
                 following = order[depth] + 1
             if following == size:
                 break
-            _regress_out(states[depth], states[depth + 1], following, size, floors, work[1])
+            _regress_out(states[depth], states[depth + 1], following, size, floors, slopes)
             order[depth] = following
             members |= 1 << following
             depth, following = depth + 1, following + 1
-        bits = keys[0, : 1 << size].view(np.int32)
-        maxima = keys[1, : (len(bits) + BLOCK - 1) // BLOCK].view(np.int32)
-        _largest_pvalues(bits, maxima, residuals, size, level, result, regression)
+        bits, blocks = keys[: 1 << size].view(np.int32), ((1 << size) + BLOCK - 1) // BLOCK
+        _largest_pvalues(bits, maxima[:blocks], residuals, size, level, result, regression)
 
 
 @helper
@@ -176,11 +177,11 @@ def _pvalue(summary: np.ndarray, bound: bool) -> float:
             spread = a * np.log(share / expected) + b * np.log((1 - share) / (1 - expected))
             smallest = min(smallest, np.exp(min(freedom / 2 * np.log(welch), spread + 0.6932)))
         else:
-            below = betainc(a, b, share, 0)
+            below = betainc(a, b, share)
             above = 1 - below
             if above < 1e-4:
-                above = betainc(b, a, scatter2 / (scatter1 + scatter2), 0)
-            smallest = min(smallest, 2 * min(below, above), betainc(freedom / 2, 0.5, welch, 0))
+                above = betainc(b, a, scatter2 / (scatter1 + scatter2))
+            smallest = min(smallest, 2 * min(below, above), betainc(freedom / 2, 0.5, welch))
     pvalue = 2 * (tested - 1) * smallest
     return pvalue if bound else min(pvalue, 1.0)
 

@@ -26,27 +26,25 @@ from anchorscreen.solvers.active import (
 from anchorscreen.solvers.compiled import helper, int64, kernel
 from anchorscreen.solvers.entering import (
     ANCHORS,
-    CLOSED,
+    CORRELATIONS,
+    EXCLUDED,
     LISTED,
     NEGLIGIBLE,
     PREDICTOR_LIMIT,
     PREDICTORS,
-    STRENGTHS,
     Search,
     next_entry,
     scan,
 )
-from anchorscreen.solvers.gram import BLOCK, Batch, Gram, entry, most_terms, select_response
-from anchorscreen.solvers.scan import GROUP, Combination
+from anchorscreen.solvers.gram import Batch, Correction, Gram, entry, select_response
 from anchorscreen.solvers.shortlist import (
-    KINKS,
+    KNOTS,
     LENGTH,
-    Shortlist,
-    enlist,
+    draw_shortlist,
     is_proven,
-    largest_reach,
-    record,
-    strongest_unlisted,
+    largest_norm_ratio,
+    largest_unlisted,
+    record_knot,
 )
 
 SHORTLIST_FROM = 6 * LENGTH  # variables; with fewer, scanning them all is as quick
@@ -84,59 +82,41 @@ def trace_paths(gram: Gram, batch: Batch, squares: np.ndarray, problem: Problem)
     paths = Paths(np.full(shape, -1), np.zeros(shape), np.zeros(shape), np.ones(shape[0], bool))
     typed = Problem(int(n_predictors), int(most), float(alpha), float(gain), float(ridge))
     shortlists = n_predictors >= SHORTLIST_FROM and not n_anchors and not weighted
-    _trace_all(gram, batch, squares, typed, bool(shortlists), paths)
+    capacity = shape[1] + 2  # a Gram column also holds the entering variable and the response
+    correction = Correction.empty(batch)
+    active, search = Active.empty(capacity), Search.empty(gram, correction, capacity)
+    _trace_all(gram, batch, squares, typed, bool(shortlists), correction, active, search, paths)
     return paths
 
 
 @kernel
 def _trace_all(
-    gram: Gram, batch: Batch, squares: np.ndarray, problem: Problem, shortlists: bool, paths: Paths
+    gram: Gram,
+    batch: Batch,
+    squares: np.ndarray,
+    problem: Problem,
+    shortlists: bool,
+    correction: Correction,
+    active: Active,
+    search: Search,
+    paths: Paths,
 ) -> None:
-    size, room, rank = len(squares), paths.variables.shape[1] + 2, most_terms(batch)
-    slots = room + rank + GROUP
-    integers = np.empty((6, max(slots, LENGTH + 1)), np.int64)
-    vectors = np.empty((12 + KINKS, room), np.float64)
-    factor = np.empty((room, room), np.float64)
-    wide = np.empty((2, size), np.float64)
-    long = np.empty((5 + rank, size), np.float32)
-    factors = np.empty((2, slots), np.float32)
-    listed = np.empty((1 + slots, LENGTH), np.float32)
-    maxima = np.empty((1, (size + BLOCK - 1) // BLOCK), np.float32)[0].view(np.int32)
-    active = Active(
-        integers[0], vectors[0], vectors[1], vectors[6], vectors[2], vectors[3],
-        factor, vectors[4:6],
-    )  # fmt: skip
-    norms, open_norms, bounds, partial, rounded_rows = (
-        wide[0],
-        long[0],
-        long[1],
-        long[2:4],
-        long[5:],
-    )
-    shortlist = Shortlist(
-        integers[3], Combination(listed[1:], rounded_rows, integers[4], factors, partial),
-        integers[5, :slots], listed[0], vectors[11:], vectors[9:11],
-    )  # fmt: skip
-    search = Search(
-        norms, open_norms, Combination(gram.rounded, rounded_rows, integers[1], factors, partial),
-        bounds, bounds.view(np.int32), maxima, vectors[7:9], shortlist,
-    )  # fmt: skip
-    for i in range(size):
-        partial[0, i] = partial[1, i] = 0
-
-    reach, fresh = 0.0, long[4]
+    size, norms, entry_norms, norm_ratio = len(squares), search.norms, search.entry_norms, 0.0
+    initial_norms, corrected_diagonal = np.empty_like(entry_norms), np.empty_like(norms)
     for position in range(len(batch.responses)):
-        count, changed = select_response(batch, position, squares, integers[2], rounded_rows, norms)
-        j, terms = batch.responses[position], integers[2, :count]
+        count, changed = select_response(batch, position, squares, correction)
+        j, terms = batch.responses[position], correction.terms[:count]
         if changed and shortlists:
-            reach = largest_reach(batch, terms, squares, gram.size, norms, wide[1])
+            norm_ratio = largest_norm_ratio(
+                batch, terms, squares, gram.size, norms, corrected_diagonal
+            )
         for i in range(size if changed else 0):
-            fresh[i] = norms[i] if norms[i] > 0 else CLOSED
+            initial_norms[i] = norms[i] if norms[i] > 0 else EXCLUDED
         if norms[j] == 0:
             continue
         for i in range(size):
-            open_norms[i] = fresh[i]
-        open_norms[j] = CLOSED
+            entry_norms[i] = initial_norms[i]
+        entry_norms[j] = EXCLUDED
         own = entry(gram, batch, terms, j, j)
         ridge_gain = 1 / (problem.ridge - own) if problem.ridge > 0 else 0.0
         fit = Regression(
@@ -144,11 +124,11 @@ def _trace_all(
             1 + ridge_gain * own,
         )  # fmt: skip
         last = problem.alpha * norms[j]
-        count, converged = _trace(fit, active, search, last, problem.most_active, reach)
+        count, converged = _trace(fit, active, search, last, problem.most_active, norm_ratio)
         paths.converged[position] = converged
         for k in range(count):
             value = active.values[k]
-            if abs(value) > NEGLIGIBLE * abs(active.level[k]):
+            if abs(value) > NEGLIGIBLE * abs(active.intercept[k]):
                 i = active.variables[k]
                 paths.variables[position, k] = i
                 paths.coefficients[position, k] = value
@@ -156,7 +136,7 @@ def _trace_all(
 
 
 @helper
-def _open_anchors(fit: Regression, active: Active, search: Search, size: int) -> int:
+def _first_anchor(fit: Regression, active: Active, search: Search, size: int) -> int:
     """Activate the anchor that holds the maximum at β = 0. Returns how many are now active."""
     for i in range(fit.n_predictors):
         search.bounds[i] = 0
@@ -168,7 +148,7 @@ def _open_anchors(fit: Regression, active: Active, search: Search, size: int) ->
             fill_column(fit, active, size, anchor, search.columns[1])
     if anchor < 0:
         return 0
-    search.open_norms[anchor] = CLOSED
+    search.entry_norms[anchor] = EXCLUDED
     add(fit, active, size, anchor, signed_norm, search.columns[1])
     active.values[0] = active.cross[0] / active.factor[0, 0]
     return 1
@@ -176,22 +156,22 @@ def _open_anchors(fit: Regression, active: Active, search: Search, size: int) ->
 
 @helper
 def _trace(
-    fit: Regression, active: Active, search: Search, last: float, most: int, reach: float
+    fit: Regression, active: Active, search: Search, last: float, most: int, norm_ratio: float
 ) -> tuple[int, bool]:
     """Returns the active set's size, and False if the path went in circles."""
     has_anchors, shortlist = fit.n_predictors < len(search.norms), search.shortlist
     penalty, size = np.inf, int64(0)
     if has_anchors:
-        size = _open_anchors(fit, active, search, size)
+        size = _first_anchor(fit, active, search, size)
     n_anchors = size
-    # The stretch in hand: its kinks so far, and its start. After a failed one, steps scan all.
-    kinks, first_size, unlisted, full_steps, surveyed = int64(0), size, 0.0, 0, False
-    for _ in range(100 * len(active.level)):
+    # The segment in hand: its knots so far, and its start. After an unproven one, steps scan all.
+    knots, first_size, unlisted, full_steps, scanned = int64(0), size, 0.0, 0, False
+    for _ in range(100 * len(active.intercept)):
         solve_line(fit, active, size, penalty)
-        listed = reach > 0 and full_steps <= 0 and size < LENGTH // 4
+        listed = norm_ratio > 0 and full_steps <= 0 and size < LENGTH // 4
         full_steps -= 1
-        if (listed := listed or kinks > 0) and kinks == 0:
-            unlisted = _open_stretch(fit, active, search, size, penalty, surveyed)
+        if (listed := listed or knots > 0) and knots == 0:
+            unlisted = _start_segment(fit, active, search, size, penalty, scanned)
             first_size, listed = size, unlisted < np.inf
         limit = anchor_limit(fit, active, size)
         leaving, drop = next_drop(fit, active, size)
@@ -207,21 +187,21 @@ def _trace(
         full = entering < fit.n_predictors and size - n_anchors == most
         done = full if entering >= 0 else drop <= last
 
-        surveyed = False
+        scanned = False
         if listed:
-            kinks += 1
-            record(shortlist, kinks, penalty, active.values, size)
-        if listed and (done or entering < 0 or kinks == KINKS):
-            surveyed = _stretch_holds(fit, active, search, size, kinks, unlisted, reach)
-            full_steps, kinks = 0 if surveyed else kinks, 0
-            if not surveyed:
+            knots += 1
+            record_knot(shortlist, knots, penalty, active.values, size)
+        if listed and (done or entering < 0 or knots == KNOTS):
+            scanned = _segment_is_exact(fit, active, search, size, knots, unlisted, norm_ratio)
+            full_steps, knots = 0 if scanned else knots, 0
+            if not scanned:
                 size, penalty = first_size, _rewind(active, search, size, first_size)
                 continue
 
         if done:
             return size, True
         if entering >= 0:
-            search.open_norms[entering] = CLOSED
+            search.entry_norms[entering] = EXCLUDED
             if add(fit, active, size, entering, signed_norm, search.columns[1]):
                 size += 1
                 n_anchors += entering >= fit.n_predictors
@@ -236,32 +216,34 @@ def _trace(
 
 
 @helper
-def _open_stretch(
-    fit: Regression, active: Active, search: Search, size: int, penalty: float, surveyed: bool
+def _start_segment(
+    fit: Regression, active: Active, search: Search, size: int, penalty: float, scanned: bool
 ) -> float:
-    """Draw up a shortlist. Returns a bound on the strength of the variables left off it."""
-    if not surveyed:
-        scan(fit, active, search, size, PREDICTOR_LIMIT, STRENGTHS)
-    record(search.shortlist, int64(0), penalty, active.values, size)
-    return enlist(search.shortlist, search.bound_bits, active.variables[:size], fit.response)
+    """Draw up a shortlist. Returns a bound on the correlation of the variables left off it."""
+    if not scanned:
+        scan(fit, active, search, size, PREDICTOR_LIMIT, CORRELATIONS)
+    record_knot(search.shortlist, int64(0), penalty, active.values, size)
+    return draw_shortlist(
+        search.shortlist, search.bound_bits, active.variables[:size], fit.response
+    )
 
 
 @helper
-def _stretch_holds(
-    fit: Regression, active: Active, search: Search, size: int, kinks: int, unlisted: float,
-    reach: float,
+def _segment_is_exact(
+    fit: Regression, active: Active, search: Search, size: int, knots: int, unlisted: float,
+    norm_ratio: float,
 ) -> bool:  # fmt: skip
-    scan(fit, active, search, size, PREDICTOR_LIMIT, STRENGTHS)
-    ends = (unlisted, strongest_unlisted(search.shortlist, search.bounds, search.bound_bits))
-    return is_proven(search.shortlist, kinks, active.factor, size, ends, reach)
+    scan(fit, active, search, size, PREDICTOR_LIMIT, CORRELATIONS)
+    ends = (unlisted, largest_unlisted(search.shortlist, search.bounds, search.bound_bits))
+    return is_proven(search.shortlist, knots, active.factor, size, ends, norm_ratio)
 
 
 @helper
 def _rewind(active: Active, search: Search, size: int, first_size: int) -> float:
-    """Go back to the start of the stretch, and return its λ."""
+    """Go back to the start of the segment, and return its λ."""
     for slot in range(size - 1, first_size - 1, -1):
         _release(active, search, slot + 1, slot)
-    start = search.shortlist.kinks[0]
+    start = search.shortlist.knots[0]
     for k in range(first_size):
         active.values[k] = start[1 + k]
     return start[0]
@@ -269,5 +251,5 @@ def _rewind(active: Active, search: Search, size: int, first_size: int) -> float
 
 @helper
 def _release(active: Active, search: Search, size: int, slot: int) -> None:
-    search.open_norms[active.variables[slot]] = search.norms[active.variables[slot]]
+    search.entry_norms[active.variables[slot]] = search.norms[active.variables[slot]]
     remove(active, size, slot)

@@ -1,6 +1,6 @@
 """The float32 pass of the lasso path: how soon could each variable enter?
 
-A variable's correlation with the residual is a line in λ, `level + λ·slope`. Both parts are
+A variable's correlation with the residual is a line in λ, `intercept + λ·slope`. Both parts are
 combinations of a few rows. Passes are bound by loads and stores, so they take GROUP rows at once.
 """
 
@@ -10,9 +10,9 @@ import numpy as np
 
 from anchorscreen.solvers.compiled import float32, helper
 
-GROUP = 5
+GROUP = 5  # rows; their 10 factors and the sums fit AVX2's 16 registers
 _STRIPE = 2048  # variables scanned together, so that partial sums stay in the first cache
-_TINY = float32(1e-12)
+_TINY = float32(1e-12)  # stands for a rate of 0; its square is still a normal float32
 
 
 class Combination(NamedTuple):
@@ -21,8 +21,13 @@ class Combination(NamedTuple):
     gram: np.ndarray
     corrections: np.ndarray
     rows: np.ndarray
-    factors: np.ndarray  # of the level, and of the slope
-    partial: np.ndarray  # zero between scans
+    factors: np.ndarray  # of the intercept, and of the slope
+    partial: np.ndarray  # sums of the groups so far, in one stripe; zero between scans
+
+    @classmethod
+    def empty(cls, gram: np.ndarray, corrections: np.ndarray, most_rows: int) -> "Combination":
+        rows, factors = np.empty(most_rows, np.int64), np.empty((2, most_rows), np.float32)
+        return cls(gram, corrections, rows, factors, np.zeros((2, _STRIPE), np.float32))
 
 
 @helper
@@ -36,9 +41,9 @@ def bound_entries(
     first: int,
     last: int,
 ) -> None:
-    """Bound from above the λ at which |level + λ·slope| meets norm · (limit₀ + λ·limit₁).
+    """Bound from above the λ at which |intercept + λ·slope| meets norm · (limit₀ + λ·limit₁).
 
-    `error` bounds the rounding in the level and the slope.
+    `error` bounds the rounding in the intercept and the slope.
     """
     while count % GROUP:
         combination.rows[count] = combination.rows[count - 1]
@@ -49,7 +54,7 @@ def bound_entries(
     for start in range(first, last, _STRIPE):
         stop = min(start + _STRIPE, last)
         size = stop - start
-        levels, slopes = combination.partial[0, :size], combination.partial[1, :size]
+        intercepts, slopes = combination.partial[0, :size], combination.partial[1, :size]
         norm, out = norms[start:stop], bounds[start:stop]
         for k in range(0, count, GROUP):
             r0, a0, b0 = _term(combination, k, start, stop)
@@ -60,21 +65,21 @@ def bound_entries(
             if k + GROUP < count:
                 for i in range(size):
                     x0, x1, x2, x3, x4 = r0[i], r1[i], r2[i], r3[i], r4[i]
-                    levels[i] += a0 * x0 + a1 * x1 + a2 * x2 + a3 * x3 + a4 * x4
+                    intercepts[i] += a0 * x0 + a1 * x1 + a2 * x2 + a3 * x3 + a4 * x4
                     slopes[i] += b0 * x0 + b1 * x1 + b2 * x2 + b3 * x3 + b4 * x4
                 continue
             for i in range(size):
                 x0, x1, x2, x3, x4 = r0[i], r1[i], r2[i], r3[i], r4[i]
-                level = levels[i] + a0 * x0 + a1 * x1 + a2 * x2 + a3 * x3 + a4 * x4
+                intercept = intercepts[i] + a0 * x0 + a1 * x1 + a2 * x2 + a3 * x3 + a4 * x4
                 slope = slopes[i] + b0 * x0 + b1 * x1 + b2 * x2 + b3 * x3 + b4 * x4
                 over, under = error0 - norm[i] * limit0, norm[i] * limit1 - error1
-                rise, rise_rate = over + level, _positive(under - slope)
-                fall, fall_rate = over - level, _positive(under + slope)
+                rise, rise_rate = over + intercept, _positive(under - slope)
+                fall, fall_rate = over - intercept, _positive(under + slope)
                 rising, falling = rise * fall_rate, fall * rise_rate
                 out[i] = (rising if rising > falling else falling) / (rise_rate * fall_rate)
         if count > GROUP:
             for i in range(size):
-                levels[i] = 0
+                intercepts[i] = 0
             for i in range(size):
                 slopes[i] = 0
 

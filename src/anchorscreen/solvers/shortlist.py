@@ -1,13 +1,13 @@
-"""Following a stretch of a lasso path on a shortlist, and proving that nothing was missed.
+"""Following a segment of a lasso path on a shortlist, and proving that nothing was missed.
 
-A variable's strength is its |correlation with the residual| over its norm, and it enters where
-that reaches λ. Strength is convex in β. So for any t in [0, 1], an unlisted variable at a kink β
-of a stretch from β₀ to β₁ has strength at most
+A variable enters where its absolute correlation with the residual, |xᵀr| / norm, reaches λ. That is
+convex in β. So for any t in [0, 1], an unlisted variable at a knot β of a segment from β₀ to β₁ has
+a correlation of at most
 
-    (1 − t) · (strongest unlisted at β₀) + t · (strongest unlisted at β₁)
-        + reach · ‖X(β − (1 − t)β₀ − tβ₁)‖,
+    (1 − t) · (largest unlisted at β₀) + t · (largest unlisted at β₁)
+        + norm_ratio · ‖X(β − (1 − t)β₀ − tβ₁)‖,
 
-where reach bounds ‖x‖ / norm. If that is below λ at every kink, the stretch is the true path.
+where norm_ratio bounds ‖x‖ / norm. If that is below λ at every knot, the segment is the true path.
 """
 
 from typing import NamedTuple
@@ -20,20 +20,33 @@ from anchorscreen.solvers.scan import Combination
 from anchorscreen.solvers.symmetric import whiten
 
 LENGTH = BLOCK
-KINKS = 9  # in one stretch
+KNOTS = 9  # in one segment: a whole path to the default of 8 predictors
+_LOWEST, _HIGHEST = 0x38000000, 0x44000000  # the bits of the float32 3e-5 and 512
 
 
 class Shortlist(NamedTuple):
     variables: np.ndarray  # LENGTH of them, padded with one that cannot enter
     combination: Combination  # over the listed variables only
-    held: np.ndarray  # which row each row of that combination was gathered from
-    norms: np.ndarray
-    kinks: np.ndarray  # λ and then β, at the stretch's start and at each kink
-    work: np.ndarray
+    sources: np.ndarray  # which row each row of that combination was gathered from
+    norms: np.ndarray  # of the listed variables, as in the search
+    knots: np.ndarray  # λ and then β, at the segment's start and at each knot
+    moves: np.ndarray  # Xβ's change from the start, to the end and to the knot in hand
+
+    @classmethod
+    def empty(cls, whole: Combination, capacity: int) -> "Shortlist":
+        gathered = np.empty((len(whole.rows), LENGTH), np.float32)
+        return cls(
+            variables=np.empty(LENGTH + 1, np.int64),  # listing writes one past its end
+            combination=whole._replace(gram=gathered, rows=np.empty_like(whole.rows)),
+            sources=np.empty_like(whole.rows),
+            norms=np.empty(LENGTH, np.float32),
+            knots=np.empty((1 + KNOTS, capacity)),
+            moves=np.empty((2, capacity)),
+        )
 
 
 @helper
-def largest_reach(
+def largest_norm_ratio(
     batch: Batch, terms: np.ndarray, squares: np.ndarray, size: float, norms: np.ndarray,
     out: np.ndarray,
 ) -> float:  # fmt: skip
@@ -60,10 +73,12 @@ def _count_above(bits: np.ndarray, floor: int) -> int:
 
 
 @helper
-def enlist(shortlist: Shortlist, bits: np.ndarray, active: np.ndarray, padding: int) -> float:
-    """List the `active` and the strongest variables. Returns a bound on the others' strength."""
+def draw_shortlist(
+    shortlist: Shortlist, bits: np.ndarray, active: np.ndarray, padding: int
+) -> float:
+    """List the `active` and the most correlated variables. Returns a bound for the others."""
     room = LENGTH - len(active)
-    low, high = int32(0x38000000), int32(0x44000000)  # the floats 3e-5 and 512
+    low, high = int32(_LOWEST), int32(_HIGHEST)
     while high - low > 1:
         middle = int32(low + (high - low) // 2)
         count = _count_above(bits, middle)
@@ -78,8 +93,8 @@ def enlist(shortlist: Shortlist, bits: np.ndarray, active: np.ndarray, padding: 
         count += bits[i] > high
     for k in range(count, LENGTH):
         listed[k] = active[k - count] if k - count < len(active) else padding
-    for slot in range(len(shortlist.held)):
-        shortlist.held[slot] = len(bits)
+    for slot in range(len(shortlist.sources)):
+        shortlist.sources[slot] = len(bits)
     return int32(high).view(np.float32)
 
 
@@ -90,8 +105,8 @@ def gather(shortlist: Shortlist, whole: Combination, count: int, norms: np.ndarr
     for slot in range(count):
         index = whole.rows[slot]
         part.rows[slot] = slot
-        if shortlist.held[slot] != index:
-            shortlist.held[slot] = index
+        if shortlist.sources[slot] != index:
+            shortlist.sources[slot] = index
             row = whole.gram[index] if index >= 0 else whole.corrections[~index]
             for k in range(LENGTH):
                 part.gram[slot, k] = row[np.uint64(listed[k])]
@@ -100,40 +115,42 @@ def gather(shortlist: Shortlist, whole: Combination, count: int, norms: np.ndarr
 
 
 @helper
-def strongest_unlisted(shortlist: Shortlist, strengths: np.ndarray, bits: np.ndarray) -> float:
-    """`bits` is `strengths` seen as integers."""
+def largest_unlisted(shortlist: Shortlist, correlations: np.ndarray, bits: np.ndarray) -> float:
+    """`bits` is `correlations` seen as integers."""
     listed, saved, best = shortlist.variables, shortlist.norms, int32(0)
     for k in range(LENGTH):
-        saved[k] = strengths[listed[k]]
+        saved[k] = correlations[listed[k]]
     for k in range(LENGTH):
-        strengths[listed[k]] = 0
+        correlations[listed[k]] = 0
     for i in range(len(bits)):
         best = max(best, bits[i])
     for k in range(LENGTH):
-        strengths[listed[k]] = saved[k]
+        correlations[listed[k]] = saved[k]
     return int32(best).view(np.float32)
 
 
 @helper
-def record(shortlist: Shortlist, kink: int, penalty: float, values: np.ndarray, size: int) -> None:
-    row = shortlist.kinks[kink]
+def record_knot(
+    shortlist: Shortlist, knot: int, penalty: float, values: np.ndarray, size: int
+) -> None:
+    row = shortlist.knots[knot]
     row[0] = penalty
-    for k in range(min(size + KINKS, len(row) - 1)):
+    for k in range(min(size + KNOTS, len(row) - 1)):
         row[1 + k] = values[k] if k < size else 0.0
 
 
 @helper
 def is_proven(
     shortlist: Shortlist, last: int, factor: np.ndarray, size: int, ends: tuple[float, float],
-    reach: float,
+    norm_ratio: float,
 ) -> bool:  # fmt: skip
-    """`factor` is that of the active set's Gram, which only grew during the stretch."""
-    kinks, whole, part = shortlist.kinks, shortlist.work[0], shortlist.work[1]
-    for kink in range(last, 0, -1):
+    """`factor` is that of the active set's Gram, which only grew during the segment."""
+    knots, whole, part = shortlist.knots, shortlist.moves[0], shortlist.moves[1]
+    for knot in range(last, 0, -1):
         for k in range(size):
-            part[k] = kinks[kink, 1 + k] - kinks[0, 1 + k]
+            part[k] = knots[knot, 1 + k] - knots[0, 1 + k]
         whiten(factor, size, part)
-        for k in range(size if kink == last else 0):
+        for k in range(size if knot == last else 0):
             whole[k] = part[k]
         part_part, part_whole = dot(part, part, size), dot(part, whole, size)
         whole_whole = dot(whole, whole, size)
@@ -141,7 +158,7 @@ def is_proven(
         for step in range(17):
             t = step / 16
             distance = np.sqrt(abs(part_part - 2 * t * part_whole + t * t * whole_whole))
-            bound = min(bound, (1 - t) * ends[0] + t * ends[1] + reach * distance)
-        if not bound < kinks[kink, 0]:
+            bound = min(bound, (1 - t) * ends[0] + t * ends[1] + norm_ratio * distance)
+        if not bound < knots[knot, 0]:
             return False
     return True

@@ -56,22 +56,24 @@ def minimise(
         active = np.flatnonzero(coefficients[:size])
         residual = y - X[:, active] @ coefficients[active]
         multipliers = coefficients[size:]
-        strengths = [
+        gradients = [
             (np.abs((residual - anchors @ multipliers) @ X), penalty, working[:size]),
             (np.abs(residual @ anchors), np.abs(multipliers).sum() / (gain or 1), working[size:]),
         ]
-        room = max(_SMALL // 2, int(np.count_nonzero(coefficients)))
-        if not sum(_admit(*strength, room) for strength in strengths):
+        most_added = max(_SMALL // 2, int(np.count_nonzero(coefficients)))
+        if not sum(_add_violators(*gradient, most_added) for gradient in gradients):
             break
     return Solution(coefficients[:size], converged)
 
 
-def _admit(strength: np.ndarray, limit: float, working: np.ndarray, room: int) -> bool:
-    """If any variable outside the working set breaks its limit, take in the strongest."""
+def _add_violators(
+    gradient: np.ndarray, limit: float, working: np.ndarray, most_added: int
+) -> bool:
+    """If any variable outside the working set breaks its limit, add the largest."""
     outside = np.flatnonzero(~working)
-    if not (strength[outside] > limit * (1 + _TOLERANCE)).any():
+    if not (gradient[outside] > limit * (1 + _TOLERANCE)).any():
         return False
-    working[outside[np.argsort(-strength[outside])[:room]]] = True
+    working[outside[np.argsort(-gradient[outside])[:most_added]]] = True
     return True
 
 
