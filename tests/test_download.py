@@ -56,13 +56,13 @@ def server(monkeypatch):
 )
 def test_a_bad_download_leaves_nothing(kind, checksum, message, server, tmp_path):
     with pytest.raises(InputError, match=message):
-        download([server.url(kind)], checksum, tmp_path / "screen.csv", pause=0)
+        download([server.url(kind)], checksum, tmp_path, pause=0)
     assert server.requests[kind] == 3
     assert not list(tmp_path.iterdir())
 
 
 def test_mirrors_and_retries(server, tmp_path):
-    download([server.url("page"), server.url("flaky")], CHECKSUM, tmp_path / "screen.csv", pause=0)
+    download([server.url("page"), server.url("flaky")], CHECKSUM, tmp_path, pause=0)
     assert (tmp_path / "screen.csv").read_bytes() == CONTENT
     assert server.requests == {"page": 2, "flaky": 2}
 

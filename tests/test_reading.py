@@ -35,6 +35,10 @@ def assert_clean(adata, table=TABLE):
     np.testing.assert_array_equal(adata.X, table)
 
 
+def counts_of(adata):
+    return np.expm1(adata.to_df()).mul(adata.obs["counts_divisor"], axis=0)
+
+
 def saved(tmp_path, content, name="screen.txt"):
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return tmp_path / name
@@ -247,11 +251,10 @@ def every_format(counts, folder):
 def test_the_same_counts_give_the_same_scores_in_every_format(strip, counts, tmp_path, monkeypatch):
     monkeypatch.setattr(matrices, "_STRIP_VALUES", strip)
     monkeypatch.setattr(raw, "_BLOCK_ENTRIES", 500)
-    expected = np.log1p(1e4 * counts.X / np.maximum(counts.X.sum(axis=1, keepdims=True), 1))
     results = []
     for path, settings in every_format(counts, tmp_path):
         adata = read(path, **settings)
-        np.testing.assert_allclose(adata.to_df(), expected, rtol=1e-6)
+        np.testing.assert_allclose(counts_of(adata), counts.X, rtol=1e-5)
         assert any("raw counts" in note for note in adata.uns["notes"])
         results.append(fit(adata, "anchor", max_predictors=3))
         pd.testing.assert_frame_equal(results[-1], results[0], check_exact=True)
@@ -279,8 +282,7 @@ def test_estimated_counts_are_counts_and_intensities_are_not(tmp_path):
     assert_clean(intensities, table)
     assert any("not to be logarithms" in note for note in intensities.uns["notes"])
     table.iloc[0, 0] = 0
-    expected = np.log1p(1e4 * table.div(table.sum(axis=1), axis=0))
-    np.testing.assert_allclose(read(saved(tmp_path, table.to_csv())).X, expected, rtol=1e-6)
+    np.testing.assert_allclose(counts_of(read(saved(tmp_path, table.to_csv()))), table, rtol=1e-5)
 
 
 def test_samples_that_the_sheet_lacks_are_named(counts, tmp_path):

@@ -410,6 +410,14 @@ properties:
     default: null
     description: Regular expression whose first group takes the gene out of a label.
     title: Target Pattern
+  labels:
+    anyOf:
+    - format: path
+      type: string
+    - type: 'null'
+    default: null
+    description: 'A corrected `labels.tsv`: each `label` in it is read as its `read_as` says.'
+    title: Labels
   aliases:
     anyOf:
     - format: path
@@ -436,10 +444,10 @@ properties:
     type: string
   normalize:
     default: auto
-    description: '`counts` is log(1 + 10,000 × share of the sample''s total), which `auto` gives to raw
-      or
+    description: '`counts` divides by a size factor and takes log(1 + x), which `auto` does to values
+      that
 
-      estimated counts. `log` is the natural logarithm.'
+      still carry sequencing depth. `log` is the natural logarithm.'
     enum:
     - auto
     - counts
@@ -447,6 +455,18 @@ properties:
     - none
     title: Normalize
     type: string
+  size_factors:
+    anyOf:
+    - type: string
+    - type: 'null'
+    default: null
+    description: Column of the samples' size factors or totals, in place of the estimated ones.
+    title: Size Factors
+  relative:
+    default: false
+    description: The values are already changes from the controls. A long table of effects always is.
+    title: Relative
+    type: boolean
   layer:
     anyOf:
     - type: string

@@ -1,10 +1,11 @@
-"""From a file to a labelled dataset, whose values are still to be streamed."""
+"""From a file or AnnData to a labelled dataset, whose values are still to be streamed."""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import anndata
 import numpy as np
@@ -12,37 +13,74 @@ import pandas as pd
 
 from anchorscreen.data.genes import alias_table, name_genes
 from anchorscreen.data.samples import join_sheet, label_samples
-from anchorscreen.data.values import DESCRIPTIONS, Values
+from anchorscreen.data.values import AS_SET, Normaliser, Values
 from anchorscreen.errors import InputError
 from anchorscreen.files import FORMAT_VERSION
-from anchorscreen.io.conventions import OBSERVATIONAL
+from anchorscreen.io.conventions import PADJ
+from anchorscreen.io.footprint import check_room
+from anchorscreen.io.formats.annotated import read_anndata
 from anchorscreen.io.formats.dispatch import open_raw, reading_file
 from anchorscreen.io.formats.grid import read_rows
 from anchorscreen.io.formats.tables import read_records, read_screen_table, stack
+from anchorscreen.io.formats.tenx import find_mtx
 from anchorscreen.io.raw import Matrix, Raw, names, stacked
+from anchorscreen.io.sources import input_files
+from anchorscreen.io.store import write_h5ad
+from anchorscreen.progress import Progress
 from anchorscreen.settings.reading import Reading
 
 
 @dataclass
 class Dataset:
+    """Once `blocks` has run to its end, `obs` also has the size factors, and `notes` is whole."""
+
     obs: pd.DataFrame
     var: pd.DataFrame
     notes: list[str]
     simulated: bool
     blocks: Callable[[], Iterable[Matrix]]
+    labels: pd.DataFrame  # `label`, `samples`, `read_as`
+    relative: bool = False
+    obsm: dict[str, Any] = field(default_factory=dict)
+    layers: dict[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def uns(self) -> dict[str, object]:
-        return {"format_version": FORMAT_VERSION, "notes": self.notes, "simulated": self.simulated}
+        flags = {"simulated": self.simulated, "relative": self.relative}
+        return {
+            "format_version": FORMAT_VERSION,
+            "notes": self.notes,
+            "labels": self.labels,
+        } | flags
 
     def to_anndata(self) -> anndata.AnnData:
         matrix = stacked(list(self.blocks()))
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            return anndata.AnnData(matrix, self.obs, self.var, self.uns)
+            return anndata.AnnData(
+                matrix, self.obs, self.var, self.uns, obsm=self.obsm, layers=self.layers
+            )
+
+    def write(self, path: Path) -> None:
+        def blocks() -> Iterator[Matrix]:
+            progress = Progress("samples loaded", len(self.obs))
+            for block in self.blocks():
+                yield block
+                progress.update(block.shape[0])
+
+        write_h5ad(path, blocks(), self.obs, self.var, self.uns, obsm=self.obsm, layers=self.layers)
 
 
-def open_dataset(path: Path, reading: Reading, opened: ExitStack) -> Dataset:
-    """The values can be read until `opened` is closed."""
+def open_dataset(
+    source: Path | str | anndata.AnnData,
+    reading: Reading,
+    opened: ExitStack,
+    limit_gb: float | None = None,
+) -> Dataset:
+    """The values can be read until `opened` is closed. AnnData is never changed."""
+
+    def naming_source() -> AbstractContextManager[None]:
+        return nullcontext() if isinstance(source, anndata.AnnData) else reading_file(Path(source))
+
     sheet, alias_rows = None, []
     if reading.sample_sheet:
         own_tab = reading.model_copy(update={"worksheet": reading.sample_worksheet})
@@ -51,9 +89,16 @@ def open_dataset(path: Path, reading: Reading, opened: ExitStack) -> Dataset:
     if reading.aliases:
         with reading_file(Path(reading.aliases)):
             alias_rows = [row for _, row in read_rows(Path(reading.aliases), reading)]
-    with reading_file(path):
-        listed = set() if sheet is None else set(sheet.to_numpy().ravel())
-        raw = open_raw(path, reading, listed, opened)
+    with naming_source():
+        if isinstance(source, anndata.AnnData):
+            raw = read_anndata(source, reading, opened)
+        else:
+            path = Path(source)
+            check_room(
+                [m] if (m := find_mtx(path)) else input_files(Reading(data=str(path))), limit_gb
+            )
+            listed = set() if sheet is None else set(sheet.to_numpy().ravel())
+            raw = open_raw(path, reading, listed, opened)
         if sheet is not None:
             raw.obs, notes = join_sheet(raw.obs, sheet)
             raw.notes += notes
@@ -61,7 +106,7 @@ def open_dataset(path: Path, reading: Reading, opened: ExitStack) -> Dataset:
     blocks = dataset.blocks
 
     def named_blocks() -> Iterator[Matrix]:
-        with reading_file(path):
+        with naming_source():
             yield from blocks()
 
     dataset.blocks = named_blocks
@@ -79,6 +124,8 @@ def prepare(raw: Raw, reading: Reading, alias_rows: list[list[str]] | None = Non
             shape = f"{len(raw.obs)} rows and {len(raw.var)} genes"
             raise InputError(f"`row_per_gene` needs as many rows as genes, not {shape}.")
         raw.obs["target"], raw.implied = names(raw.var.index), {"perturbation": "target"}
+    if AS_SET in list(raw.uns.get("notes", [])) and reading.layer is None:
+        raw.implied = {**raw.implied, "normalize": "none"}
     defaults = Reading()
     implied = {k: v for k, v in raw.implied.items() if getattr(reading, k) == getattr(defaults, k)}
     reading = reading.model_copy(update=implied)
@@ -90,27 +137,35 @@ def prepare(raw: Raw, reading: Reading, alias_rows: list[list[str]] | None = Non
     if len(genes.var) < 2:
         raise InputError("it has fewer than two genes.")
     samples = label_samples(raw.obs, genes, reading, np.arange(len(raw.obs)) >= n_given)
-    average = reading.duplicates == "mean"
-    axes = (raw.obs.index, genes.var.index, raw.var.index)
-    values = Values(raw.matrix, samples.kept, genes.merge, average, *axes)
-    normalize, notes = reading.normalize, [*raw.notes, *genes.notes, *samples.notes]
-    if normalize == "auto":
-        controls = samples.kept.copy()
-        controls[samples.kept] = samples.obs["environment"] == OBSERVATIONAL
-        kind = values.kind(controls)
-        normalize = "counts" if kind == "counts" else "none"
-        if kind == "linear":
-            notes.append("warning: the values seem not to be logarithms. `normalize` can take them")
-    notes.append(f"normalisation: {DESCRIPTIONS[normalize]}")
-    obs = _storable(samples.obs)
+    obs, notes = _storable(samples.obs), [*raw.notes, *genes.notes, *samples.notes]
     obs.index = anndata.utils.make_index_unique(obs.index)
-    return Dataset(
-        obs, _storable(genes.var), notes, raw.simulated, lambda: values.blocks(normalize)
+    if reading.relative:
+        notes.append("values: changes from the controls")
+    average = reading.duplicates == "mean"
+    values = Values(raw.matrix, samples.kept, genes.merge, average, genes.var.index, raw.var.index)
+    normaliser = Normaliser(values, obs, notes, reading)
+    dataset = Dataset(
+        obs, _storable(genes.var), notes, raw.simulated, normaliser.blocks, samples.labels
     )
+    dataset.relative, rows = bool(reading.relative), np.flatnonzero(samples.kept)
+    for key, table in raw.obsm.items():
+        is_frame = isinstance(table, pd.DataFrame)
+        dataset.obsm[key] = table.iloc[rows].set_axis(obs.index) if is_frame else table[rows]
+    if raw.padj is not None and reading.relative:
+        dataset.layers[PADJ] = _merged_pvalues(raw.padj[rows], genes.merge)
+    return dataset
+
+
+def _merged_pvalues(padj: np.ndarray, merge: Any) -> np.ndarray:
+    """The table tested no gene that is merged from several, so those have none."""
+    if merge is None:
+        return padj
+    merge = merge.tocsc()
+    return np.where(np.diff(merge.indptr) == 1, padj[:, merge.indices[merge.indptr[:-1]]], np.nan)
 
 
 def _with_controls(raw: Raw, path: Path, reading: Reading) -> Raw:
-    if not isinstance(raw.matrix, np.ndarray):
+    if not isinstance(raw.matrix, np.ndarray) or raw.obsm or raw.padj is not None:
         raise InputError("`control_data` goes with a table, not with this format.")
     by_rows = reading.model_copy(update={"samples_in": reading.samples_in or "rows"})
     with reading_file(path):

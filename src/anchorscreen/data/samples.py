@@ -30,6 +30,7 @@ class LabelledSamples:
     obs: pd.DataFrame  # of the samples that are kept
     kept: np.ndarray
     notes: list[str]
+    labels: pd.DataFrame
 
 
 def join_sheet(obs: pd.DataFrame, sheet: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -105,7 +106,11 @@ def label_samples(
     table["perturbation"] = perturbation.to_numpy()
     table["environment"] = np.where(is_control, OBSERVATIONAL, INTERVENTIONAL)
     table = table[kept].astype({"perturbation": "category", "environment": "category"})
-    return LabelledSamples(table, kept, notes)
+    listed = pd.DataFrame(
+        {"label": labels.to_numpy(), "read_as": perturbation.fillna("dropped").to_numpy()}
+    )
+    listed = listed.groupby(["label", "read_as"]).size().reset_index(name="samples")
+    return LabelledSamples(table, kept, notes, listed[["label", "samples", "read_as"]])
 
 
 def _text(obs: pd.DataFrame, column: str) -> pd.Series:

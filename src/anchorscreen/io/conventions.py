@@ -6,6 +6,10 @@ from collections.abc import Callable
 CONTROL = "control"
 OBSERVATIONAL, INTERVENTIONAL = "observational", "interventional"
 JOIN = "+"
+# Columns that reading adds to `obs`. Lists in them have a mark of their own, as guides hold a +.
+GUIDE, ALSO_NAMES, LIST_MARK = "guide", "also_names", "|"
+DIVISOR, TOTAL = "counts_divisor", "counts_total"  # X = log(1 + count / divisor)
+PADJ = "padj"  # the layer of adjusted p-values
 
 LABEL_COLUMNS = (
     "perturbation", "target", "target_gene", "gene_target", "gene", "interventions",

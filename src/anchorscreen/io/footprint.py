@@ -1,16 +1,18 @@
 """The memory that reading takes, known before anything is read."""
 
+import math
+import resource
 import zipfile
 from functools import cache
 from pathlib import Path
 
-from anchorscreen.io.sources import is_zarr
+from anchorscreen.errors import InputError
+from anchorscreen.io.sources import COMPRESSIONS, is_hdf5, is_zarr
 
+ADVICE = "Save it as h5ad, zarr or 10x h5, which are streamed."
+_CELL_BYTES = 26  # measured: a text cell's offset, its flags, and its number twice
 # As multiples of a file's size: the least, and the most that is likely. HDF5 is streamed.
-_GROWTH = {
-    ".h5ad": (0, 0), ".h5": (0, 0), ".hdf5": (0, 4), ".parquet": (1, 4), ".gz": (2, 30),
-    ".xlsx": (2, 30),
-}  # fmt: skip
+_GROWTH = {".hdf5": (0, 4), ".parquet": (1, 4), ".gz": (2, 30), ".xlsx": (2, 30)}
 _OTHERWISE = (2, 10)
 
 
@@ -20,6 +22,8 @@ def _in_zarr(folder: Path) -> bool:
 
 
 def _bounds(path: Path) -> tuple[int, int]:
+    if is_hdf5(path) and path.suffix.lower() != ".hdf5":  # which is Kemmeren's, read whole
+        return 0, 0
     least, most = _GROWTH.get(path.suffix.lower(), _OTHERWISE)
     size = 0 if _in_zarr(path.parent) else path.stat().st_size
     return least * size, most * size
@@ -29,13 +33,45 @@ def likely_bytes(files: list[Path]) -> int:
     return sum(_bounds(path)[1] for path in files)
 
 
-def least_bytes(path: Path) -> int:
-    """Of one file, from its header where that says how much it holds."""
+def check_room(files: list[Path], limit_gb: float | None) -> None:
+    """Refuse what is read whole and cannot fit the limit, or what `ulimit -v` leaves."""
+    limit = math.inf if limit_gb is None else limit_gb * 2**30
+    if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+        import psutil
+
+        limit = min(limit, max(address_space - psutil.Process().memory_info().vms, 0))
+    if limit == math.inf:
+        return
+    # Of a folder, only the largest file is sure to be read.
+    if (needed := max((_least_bytes(path, limit) for path in files), default=0)) > limit:
+        raise InputError(
+            f"this format is read whole, which needs at least {needed / 2**30:.3g} GB, and the "
+            f"limit is {limit / 2**30:.3g} GB. {ADVICE}"
+        )
+
+
+def _least_bytes(path: Path, limit: float) -> int:
+    """From the header where that says how much a file holds. Text is counted, up to the limit."""
     if ".mtx" in path.suffixes:
         from scipy.io import mminfo  # the workflow imports this module, and must start at once
 
         return 24 * mminfo(path)[2]  # each value with two indices, and then with one
-    if path.suffix.lower() == ".npz":
+    if path.suffix.lower() in (".npz", ".xlsx", ".xlsm"):
         with zipfile.ZipFile(path) as archive:
             return sum(member.file_size for member in archive.infolist())
-    return _bounds(path)[0]
+    if path.suffix.lower() in (".parquet", ".pq"):
+        from pyarrow.parquet import read_metadata
+
+        return 16 * (found := read_metadata(path)).num_rows * found.num_columns  # float64, twice
+    if _bounds(path)[0] == 0 or path.suffix.lower() in (".rdata", ".rda", ".xls", ".ods"):
+        return _bounds(path)[0]
+    if path.suffix.lower() not in COMPRESSIONS and _CELL_BYTES * path.stat().st_size < limit:
+        return 0
+    from xopen import xopen
+
+    needed = 0
+    with xopen(path, "rb", threads=0) as file:
+        while needed <= limit and (text := file.read(2**22)):
+            cells = len(text) - len(text.translate(None, b"\t,;| \n"))
+            needed += _CELL_BYTES * cells + 2 * len(text)
+    return needed

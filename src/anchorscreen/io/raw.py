@@ -23,6 +23,9 @@ class Raw:
     simulated: bool = False
     # Where the format itself settles what would otherwise be a setting.
     implied: dict[str, Any] = field(default_factory=dict)
+    obsm: dict[str, Any] = field(default_factory=dict)
+    padj: np.ndarray | None = None  # of a table of effects, in the matrix's shape
+    uns: dict[str, Any] = field(default_factory=dict)  # of a dataset that anchorscreen wrote
 
 
 def row_blocks(matrix: Matrix) -> list[slice]:

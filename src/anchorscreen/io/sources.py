@@ -5,6 +5,17 @@ from pathlib import Path
 
 from anchorscreen.settings.reading import PATH_SETTINGS, Reading
 
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+
+
+def format_suffix(path: Path) -> str:
+    """The suffix that says the format: `.csv` for `a.CSV.gz`."""
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+
+
+def is_hdf5(path: Path) -> bool:
+    return format_suffix(path) in (".h5ad", ".h5mu", ".h5", ".hdf5")
+
 
 def kemmeren_parts(path: Path) -> list[Path] | None:
     """The Obs, Int and IntPos tables, given any of them or their folder."""

@@ -11,6 +11,7 @@ import pandas as pd
 import scipy.sparse
 
 from anchorscreen.files import atomic
+from anchorscreen.io.conventions import PADJ
 from anchorscreen.io.raw import Matrix
 
 IN_MEMORY_BYTES = 2**29
@@ -18,13 +19,17 @@ _CHUNK = 2**13  # small, since cells are later fetched by perturbation from all 
 
 
 def write_h5ad(
-    path: Path, blocks: Iterable[Matrix], obs: pd.DataFrame, var: pd.DataFrame, uns: dict[str, Any]
+    path: Path,
+    blocks: Iterable[Matrix],
+    obs: pd.DataFrame,
+    var: pd.DataFrame,
+    uns: dict[str, Any],
+    **others: dict[str, Any],
 ) -> None:
+    """`others` are `layers` and `obsm`. Annotations go last, since `blocks` may add to them."""
     # Through a Python file, a full disk raises OSError where HDF5's own driver can crash.
     with atomic(path) as partial, partial.open("w+b") as handle, h5py.File(handle, "w") as file:
         file.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
-        for key, value in {"obs": obs, "var": var, "uns": uns}.items():
-            anndata.io.write_elem(file, key, value)
         done = 0
         for block in blocks:
             if scipy.sparse.issparse(block):
@@ -34,6 +39,8 @@ def write_h5ad(
                 matrix.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
                 matrix[done : done + len(block)] = block
             done += block.shape[0]
+        for key, value in {"obs": obs, "var": var, "uns": uns, **others}.items():
+            anndata.io.write_elem(file, key, value)
 
 
 def _append_sparse(file: h5py.File, block: scipy.sparse.csr_matrix) -> None:
@@ -52,3 +59,10 @@ def read_h5ad(path: Path) -> tuple[Matrix, pd.DataFrame, pd.DataFrame]:
     if path.stat().st_size <= IN_MEMORY_BYTES:
         return anndata.io.read_elem(element), obs, var
     return element if hasattr(element, "shape") else anndata.io.sparse_dataset(element), obs, var
+
+
+def read_relative(path: Path) -> tuple[bool, np.ndarray | None]:
+    """Whether the values are changes from the controls, and any adjusted p-values of theirs."""
+    with h5py.File(path, "r", locking=False) as file:
+        relative = "uns/relative" in file and bool(file["uns/relative"][()])
+        return relative, file["layers"][PADJ][:] if f"layers/{PADJ}" in file else None

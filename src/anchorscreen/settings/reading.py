@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 
 from anchorscreen.settings.strict import FilePath, Many, Strict
 
-PATH_SETTINGS = ("data", "sample_sheet", "aliases", "control_data")
+PATH_SETTINGS = ("data", "sample_sheet", "aliases", "control_data", "labels")
 
 
 class Simulation(Strict):
@@ -44,6 +44,8 @@ class Reading(Strict):
     genes."""
     target_pattern: str | None = None
     """Regular expression whose first group takes the gene out of a label."""
+    labels: FilePath | None = None
+    """A corrected `labels.tsv`: each `label` in it is read as its `read_as` says."""
     aliases: FilePath | None = None
     """Table with a gene's name first in each row, and then its other names."""
     gene_column: str | None = None
@@ -51,8 +53,12 @@ class Reading(Strict):
     duplicates: Literal["error", "mean", "sum"] = "error"
     """What to do with genes that share a name."""
     normalize: Literal["auto", "counts", "log", "none"] = "auto"
-    """`counts` is log(1 + 10,000 × share of the sample's total), which `auto` gives to raw or
-    estimated counts. `log` is the natural logarithm."""
+    """`counts` divides by a size factor and takes log(1 + x), which `auto` does to values that
+    still carry sequencing depth. `log` is the natural logarithm."""
+    size_factors: str | None = None
+    """Column of the samples' size factors or totals, in place of the estimated ones."""
+    relative: bool = False
+    """The values are already changes from the controls. A long table of effects always is."""
     layer: str | None = None
     """Layer of an h5ad or zarr file to read in place of X, or `raw`."""
     sample_sheet: FilePath | None = None

@@ -21,7 +21,8 @@ _NUMBER = r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+−]?\d+)?"
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "na", "NaN", "nan", "NAN", "null", "NULL", "None",
             "<NA>", "-", "."]  # fmt: skip
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
-_PREVIEW = 60
+_PREVIEW = 60  # lines that decide the delimiter and the header
+_BATCH = 2**18  # cells held as Python text at a time
 
 
 @dataclass
@@ -160,7 +161,7 @@ def read_grid(path: Path, reading: Reading) -> Grid:
         header = ["", *header]  # R leaves out the corner
     width = max(k for k, cell in enumerate(header) if cell.strip()) + 1
 
-    lines, parts, footnotes = [], [], []
+    lines, parts, footnotes, waiting = [], [], [], []
     for number, row in chain([(line, header)], body, rows):
         if width > 2 and not any(row[first + 1 :]) and (len(row) < width or " " in "".join(row)):
             footnotes.append((number, row))  # unless the table goes on below it
@@ -172,9 +173,16 @@ def read_grid(path: Path, reading: Reading) -> Grid:
                 f"header on line {line}. Is the file cut off, or a column without a name?"
             )
         lines.append(number)
-        parts.append(pa.array(row[first:width], pa.large_string()))
-    cells = pc.utf8_trim_whitespace(pa.concat_arrays(parts))
+        waiting += row[first:width]
+        if len(waiting) > _BATCH:
+            parts.append(_packed(waiting))
+            waiting = []
+    cells = pa.concat_arrays([*parts, _packed(waiting)])
     return Grid(cells, lines, reading.decimal, [number for number, _ in footnotes])
+
+
+def _packed(cells: list[str]) -> pa.Array:
+    return pc.utf8_trim_whitespace(pa.array(cells, pa.large_string()))
 
 
 def _corner(rows: list[list[str]]) -> tuple[int, int]:

@@ -10,6 +10,7 @@ import pandas as pd
 from anchorscreen.errors import InputError, naming, some
 from anchorscreen.io.conventions import column_key, is_usual_annotation
 from anchorscreen.io.formats import kemmeren
+from anchorscreen.io.formats.effects import read_effects
 from anchorscreen.io.formats.grid import Grid, read_grid
 from anchorscreen.io.formats.orientation import orient
 from anchorscreen.io.raw import Raw, names
@@ -22,11 +23,16 @@ _ROW_NAMES = re.compile(r"|unnamed:_0|sample|cell|well|(.*_)?(id|name|barcode|in
 
 def read_screen_table(path: Path, reading: Reading, sheet_names: set[str]) -> Raw:
     if path.suffix.lower() in (".parquet", ".pq"):
-        table = _from_frame(pd.read_parquet(path), reading)
+        frame = pd.read_parquet(path)
+        if effects := _effects_in_frame(frame, reading):
+            return effects
+        table = _from_frame(frame, reading)
     else:
         grid = read_grid(path, reading)
         if kemmeren.is_deleteome(grid):
             return kemmeren.read_deleteome(grid)
+        if effects := _effects_in_grid(grid, reading):
+            return effects
         table = _from_grid(grid, reading)
     if isinstance(table.obs.index, pd.RangeIndex):  # the names need not be in the first column
         named = (
@@ -35,6 +41,26 @@ def read_screen_table(path: Path, reading: Reading, sheet_names: set[str]) -> Ra
         table.obs.index = pd.Index(next(named, table.obs.index))
     table.simulated = table.obs.index.name == SIMULATED_CORNER
     return orient(table, reading, sheet_names)
+
+
+def _effects_in_grid(grid: Grid, reading: Reading) -> Raw | None:
+    header, rows = grid.row(0), np.arange(1, grid.shape[0])
+    return read_effects(
+        header,
+        lambda name: grid.column(header.index(name))[1:],
+        lambda name: grid.numbers(rows, np.array([header.index(name)]))[:, 0],
+        reading,
+    )
+
+
+def _effects_in_frame(frame: pd.DataFrame, reading: Reading) -> Raw | None:
+    flat = frame.reset_index(allow_duplicates=True).rename(columns=str)
+    return read_effects(
+        list(flat),
+        lambda name: list(flat[name].astype(str).mask(flat[name].isna(), "")),
+        lambda name: flat[name].to_numpy(dtype=np.float64, na_value=np.nan),
+        reading,
+    )
 
 
 def read_records(path: Path, reading: Reading, numbers: tuple[str, ...] = ()) -> pd.DataFrame:

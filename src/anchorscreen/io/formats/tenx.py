@@ -26,9 +26,19 @@ class _CellsOnDisk:
         return scipy.sparse.csr_matrix((values, columns, starts - starts[0]), shape=shape)
 
 
-def read_h5(file: h5py.File) -> Raw:
-    group = file["matrix"]
-    columns = (names(group["features"][key][:]) for key in ("id", "name", "feature_type"))
+def matrices_in(file: h5py.File) -> list[h5py.Group]:
+    """Cell Ranger 3 has one group, `matrix`. Earlier versions have one for each genome."""
+    groups = [group for group in file.values() if isinstance(group, h5py.Group)]
+    return [group for group in groups if "barcodes" in group and "indptr" in group]
+
+
+def read_h5(groups: list[h5py.Group]) -> Raw:
+    if len(groups) > 1:
+        genomes = some(group.name.lstrip("/") for group in groups)
+        raise InputError(f"it holds several genomes, {genomes}. Give the mtx folder of one.")
+    group = groups[0]
+    keys = ["features/id", "features/name", "features/feature_type"]
+    columns = (names(group[k][:]) for k in (keys if keys[0] in group else ["genes", "gene_names"]))
     features = pd.DataFrame(dict(enumerate(columns)))
     return _assemble(_CellsOnDisk(group), names(group["barcodes"][:]), features)
 
@@ -63,7 +73,9 @@ def read_mtx(path: Path, reading: Reading) -> Raw:
 def _assemble(matrix: Matrix, barcodes: pd.Index, features: pd.DataFrame) -> Raw:
     var = features.iloc[:, :3].rename(columns={0: "gene_ids", 1: "symbol", 2: "feature_types"})
     symbols = var.get("symbol", var["gene_ids"])
-    shared = symbols.duplicated(keep=False)
+    # An antibody or a guide that is named after a gene leaves that gene its name.
+    kinds = var.get("feature_types", pd.Series("", var.index))
+    shared = pd.concat([symbols, kinds], axis=1).duplicated(keep=False)
     notes = ["format: 10x Genomics"]
     if shared.any():
         notes.append(f"genes: those that share a symbol go by id: {some(symbols[shared].unique())}")
