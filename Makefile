@@ -44,7 +44,7 @@ benchmark: .venv/installed-for-tests
 	$(BIN)/python -m benchmarks $(PARTS)
 
 reference: install
-	$(BIN)/python -m anchorscreen.settings.reference
+	$(BIN)/python -m anchorscreen.core.reference
 
 # Needs uv.
 PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate

@@ -6,12 +6,12 @@ One fit a fold, averaged over several seeds of the folds.
 import numpy as np
 
 from anchorscreen import fit, read, simulate
+from anchorscreen.data.folds import assign_folds
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects.measured import Effects
-from anchorscreen.methods.edges import Edges
+from anchorscreen.methods.shared.edges import Edges
 from anchorscreen.settings.analysis import Thresholds
 from anchorscreen.validation.curves import Curve
-from anchorscreen.validation.folds import assign_folds
 from anchorscreen.validation.scoring import Judge
 from anchorscreen.validation.truth import find_truth
 from benchmarks.measure import PUBLIC, header, row

@@ -8,10 +8,10 @@ import yaml
 
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects.measured import Effects
+from anchorscreen.methods.ensemble_parts.hurdles import hurdles
 from anchorscreen.settings.reading import Simulation
 from anchorscreen.simulation.screens import simulate_raw
 from anchorscreen.validation.curves import Curve
-from anchorscreen.validation.hurdles import hurdles
 from benchmarks.measure import PUBLIC, command, header, row, steps
 
 PUBLISHED = ["anchor", "icp", "hidden_icp"]

@@ -9,7 +9,7 @@ import scipy.stats
 from helpers import public
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from anchorscreen.methods.edges import Edges
+from anchorscreen.methods.shared.edges import Edges
 from anchorscreen.report.verdict import verdict
 from anchorscreen.validation.chance import Resamples, chance_precision, random_band
 from anchorscreen.validation.curves import Curve

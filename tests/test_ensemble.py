@@ -8,19 +8,20 @@ from helpers import make_screen, random_screen
 from sklearn.metrics import average_precision_score
 
 from anchorscreen import InputError, fit, simulate
+from anchorscreen.data.folds import assign_folds
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects.measured import Effects
-from anchorscreen.methods.training import Training
+from anchorscreen.methods.ensemble_parts.broad import BroadModel
+from anchorscreen.methods.ensemble_parts.hurdles import hurdles, nearness
+from anchorscreen.methods.ensemble_parts.learning import Ensemble, EnsembleOptions
+from anchorscreen.methods.ensemble_parts.links import Links
+from anchorscreen.methods.ensemble_parts.programs import Programs
+from anchorscreen.methods.shared.training import Training
 from anchorscreen.settings.analysis import Thresholds
 from anchorscreen.settings.reading import Simulation
 from anchorscreen.simulation.screens import simulate_raw
 from anchorscreen.solvers.factors import sparsest, without_factors
-from anchorscreen.validation.broad import BroadModel
-from anchorscreen.validation.ensemble import Ensemble, EnsembleOptions
-from anchorscreen.validation.folds import Fold, assign_folds
-from anchorscreen.validation.hurdles import hurdles, nearness
-from anchorscreen.validation.links import Links
-from anchorscreen.validation.programs import Programs
+from anchorscreen.validation.folds import Fold
 from anchorscreen.validation.truth import TRUE, find_truth
 
 

@@ -11,7 +11,7 @@ from helpers import ROOT
 
 from anchorscreen.cli.arguments import assemble
 from anchorscreen.cli.main import _parser
-from anchorscreen.settings.config import Config
+from anchorscreen.core.config import Config
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
 SOURCE = ROOT / "src/anchorscreen"

@@ -6,17 +6,17 @@ import re
 import jsonschema
 import pytest
 import yaml
+from anchorscreen.pipeline.costs import estimate, peak_gb
+from anchorscreen.pipeline.planning import make_plan
 from helpers import ROOT, cli, random_screen
 
 from anchorscreen import InputError
 from anchorscreen.cli.arguments import assemble
+from anchorscreen.core.config import Config, load_config, presets, workflow_config
+from anchorscreen.core.reference import GENERATED, commented_config
+from anchorscreen.core.settings import Settings
 from anchorscreen.data.dataset import prepare
 from anchorscreen.io.raw import Raw
-from anchorscreen.pipeline.costs import estimate, peak_gb
-from anchorscreen.pipeline.planning import make_plan
-from anchorscreen.settings.analysis import Settings
-from anchorscreen.settings.config import Config, load_config, presets, workflow_config
-from anchorscreen.settings.reference import GENERATED, commented_config
 
 
 @pytest.mark.parametrize(

@@ -7,18 +7,21 @@ import scipy.sparse
 import scipy.stats
 from helpers import make_screen, random_screen
 
+from anchorscreen.data.folds import assign_folds
 from anchorscreen.data.neighbours import neighbour_pairs
 from anchorscreen.data.pooling import fitting_samples
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects.differential import pair_statistics, rank_pvalues
 from anchorscreen.effects.measured import Effects
-from anchorscreen.methods.edges import Edges
-from anchorscreen.methods.registry import METHODS
-from anchorscreen.settings.analysis import Resampling, Samples, Thresholds
-from anchorscreen.settings.options import AnchorOptions
+from anchorscreen.methods import METHODS
+from anchorscreen.methods.anchor import AnchorOptions
+from anchorscreen.methods.shared.edges import Edges
+from anchorscreen.methods.shared.variant import Variant
+from anchorscreen.settings.analysis import Thresholds
+from anchorscreen.settings.protocol import Samples
 from anchorscreen.solvers import gram
-from anchorscreen.validation.folds import Fold, assign_folds
-from anchorscreen.validation.stability import Stability, fitter
+from anchorscreen.validation.folds import Fold
+from anchorscreen.validation.stability import tally_selections
 from anchorscreen.validation.tally import Tally
 from anchorscreen.validation.truth import find_truth
 
@@ -133,9 +136,9 @@ def test_further_gammas_and_methods_need_no_second_gram(monkeypatch):
     products, real = [], gram.outer_product
     monkeypatch.setattr(gram, "outer_product", lambda *a: products.append(real(*a)))
     screen = screen_of(random_screen(genes=60))
-    fitters = {g: fitter("anchor", AnchorOptions(gamma=g), True) for g in (0, 2, 50)}
-    fitters |= {name: fitter(name, METHODS[name].options(), True) for name in ("lasso", "icp")}
-    Stability(fitters, Resampling(), 60).run(Fold(screen, {}, 0), range(3))
+    variants = [Variant("", METHODS["anchor"], AnchorOptions(gamma=g), 3) for g in (0, 2, 50)]
+    variants += [Variant("", METHODS[n], METHODS[n].options(), 3) for n in ("lasso", "icp")]
+    tally_selections(Fold(screen, {}, 0), variants, range(3), seed=0)
     assert len(products) == 3
 
 

@@ -13,10 +13,13 @@ _HOMES = {
     "ICP": "estimators.icp",
     "InputError": "errors",
     "Lava": "estimators.lava",
+    "Results": "core.results",
     "StructuralEquationModel": "simulation.sem",
     "fit": "api",
+    "load": "core.results",
     "read": "api",
     "simulate": "simulation.screens",
+    "validate": "api",
 }
 __all__ = list(_HOMES)
 

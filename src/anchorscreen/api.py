@@ -1,34 +1,36 @@
-"""`read` and `fit`: a screen from a file, and scored pairs from a screen."""
+"""`read`, `fit` and `validate`. Each takes a path or AnnData, and any setting as a keyword."""
 
 import warnings
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import replace
 from os import PathLike
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import anndata
 import numpy as np
 import pandas as pd
 import scipy.sparse
 
-from anchorscreen.data.dataset import open_dataset, prepare
-from anchorscreen.data.pooling import fitting_samples
-from anchorscreen.data.screen import Screen
-from anchorscreen.errors import InputError, nearest, some
+from anchorscreen.core.config import dataset_name
+from anchorscreen.core.settings import Settings, completed
+from anchorscreen.core.source import open_source, plan_run, with_late_notes
+from anchorscreen.errors import InputError, nearest
 from anchorscreen.io.conventions import INTERVENTIONAL, OBSERVATIONAL
-from anchorscreen.io.raw import Raw, row_blocks
-from anchorscreen.methods.edges import Edges
-from anchorscreen.methods.needs import unmet_need
-from anchorscreen.methods.registry import ENSEMBLE, METHODS, NAMES
+from anchorscreen.io.raw import row_blocks
+from anchorscreen.machine import machine_memory_gb
+from anchorscreen.methods import METHODS
 from anchorscreen.parallel import serial_blas, worker_count
-from anchorscreen.settings.analysis import Samples
+from anchorscreen.progress import say, speaking
 from anchorscreen.settings.reading import Reading
+
+if TYPE_CHECKING:
+    from anchorscreen.core.results import Results
+
+Data: TypeAlias = str | PathLike[str] | anndata.AnnData
 
 
 def read(
-    path: str | PathLike[str],
+    data: Data | None = None,
     perturbation: str | None = None,
     control: str | list[str] | None = None,
     samples_in: str | None = None,
@@ -37,98 +39,125 @@ def read(
     """Read a screen as samples by genes, with `obs.perturbation` and `obs.environment`.
 
     `perturbation` is the column of labels, `control` the controls' labels, and `samples_in` is
-    "rows" or "columns"; each is recognised where the file leaves no doubt. Any other reading
-    setting of a config is a keyword. `uns["notes"]` says how the file was read.
+    "rows" or "columns"; each is recognised where the file leaves no doubt. `uns["notes"]` says how
+    the screen was read. AnnData that is given is never changed.
     """
-    if not isinstance(path, str | PathLike):
-        raise InputError(f"`read` takes the path of a file, not a {type(path).__name__}.")
-    given = {"perturbation": perturbation, "control": control, "samples_in": samples_in}
-    with ExitStack() as opened:
-        return open_dataset(Path(path), Reading.checked(given | settings), opened).to_anndata()
+    named = {"perturbation": perturbation, "control": control, "samples_in": samples_in}
+    return _read(*_checked(data, named | settings))
 
 
 def fit(
-    adata: anndata.AnnData,
+    data: Data,
     method: str = "anchor",
     *,
     n_jobs: int | None = None,
     causes: Iterable[str] | None = None,
-    **options: Any,
+    **settings: Any,
 ) -> pd.DataFrame:
     """Fit a method with every gene once as the response, and return its pairs, best first.
 
-    The columns are `cause`, `response`, `score` and `coefficient`, and `pvalue` for the ICPs.
-    `options` are the method's, and `unit`, `pool_by`, `covariates` and `max_genes`. `causes` keeps
-    only pairs with those causes, which saves memory with the methods that score every pair.
+    The columns are `cause`, `response`, `score` and `coefficient`, and `pvalue` for the ICPs. The
+    method's options are keywords too. It is fitted once on all samples, unless `subsamples` is
+    given. `causes` keeps only pairs with those causes, which saves memory with the methods that
+    score every pair.
 
     >>> from anchorscreen import simulate
     >>> edges = fit(simulate(), "anchor", gamma=8)
     >>> int(edges.groupby("response").size().max())
     8
     """
-    from anchorscreen.methods.training import Training  # `read` need not wait for numba
-    from anchorscreen.validation.folds import ALL_DATA, Fold
+    from anchorscreen.core.single_fit import fit_method  # `read` need not wait for the solvers
+    from anchorscreen.core.study import Study
 
-    if method not in NAMES:
-        raise InputError(f"there is no method {method!r}. {nearest(method, NAMES)}")
-    samples = Samples.checked({k: options.pop(k) for k in Samples.model_fields if k in options})
-    with serial_blas():
-        screen = _as_screen(adata)
-        fold = Fold(fitting_samples(screen, samples), {}, ALL_DATA, samples.max_genes)
-        wanted = np.ones(len(fold.genes), dtype=bool)
-        if causes is not None:
-            if unknown := (causes := {causes} if isinstance(causes, str) else set(causes)) - set(
-                screen.genes
-            ):
-                raise InputError(
-                    f"these causes are not genes of the screen: {some(sorted(unknown))}."
-                )
-            wanted = fold.training.genes.isin(causes)
-        if method == ENSEMBLE:
-            from anchorscreen.validation.ensemble import fit_on_all
-
-            edges = fit_on_all(screen, fold, np.flatnonzero(wanted), options, worker_count(n_jobs))
-        else:
-            checked = METHODS[method].options.checked(options)
-            if need := unmet_need(fold.training, checked):
-                raise InputError(f"{method} cannot run: {need}.")
-            training = Training(fold.training, worker_count(n_jobs), causes=np.flatnonzero(wanted))
-            edges = METHODS[method].load()(training, checked)
-    return _as_table(
-        edges if wanted.all() else edges.where(wanted[edges.cause]), fold.training.genes
-    )
+    if method not in METHODS:
+        raise InputError(f"there is no method {method!r}. {nearest(method, METHODS)}")
+    record = METHODS[method]
+    own = {k: settings.pop(k) for k in list(settings) if k not in Settings.model_fields}
+    if options := record.options.checked(own).model_dump(exclude_unset=True):
+        settings[method] = {**settings.get(method, {}), **{k: [v] for k, v in options.items()}}
+    if not record.stacks:
+        settings.setdefault("subsamples", 0)
+    with serial_blas(), speaking(False):
+        adata, checked = _checked(data, settings)
+        study = Study(_labelled(adata, checked), checked, worker_count(n_jobs))
+        return fit_method(study, record, [causes] if isinstance(causes, str) else causes)
 
 
-def _as_screen(adata: anndata.AnnData) -> Screen:
-    if not isinstance(adata, anndata.AnnData) or adata.X is None or min(adata.shape) < 2:
-        raise InputError(
-            "expected AnnData with X of two or more samples and genes, as from `read`."
-        )
-    labelled = {"perturbation", "environment"} <= set(adata.obs) and adata.var_names.is_unique
-    if not labelled or not adata.obs["environment"].isin([OBSERVATIONAL, INTERVENTIONAL]).all():
-        adata = prepare(Raw(adata.X, adata.obs, adata.var), Reading()).to_anndata()
+def validate(
+    data: Data | None = None, *, n_jobs: int | None = None, progress: bool = True, **settings: Any
+) -> "Results":
+    """Check the methods' predictions on held-out perturbations, as `anchorscreen run` does.
+
+    It runs in this process, on `n_jobs` threads, and writes no file. The results have the tables
+    of a run's folder as attributes, and can `plot` and `save` themselves.
+
+    >>> from anchorscreen import simulate
+    >>> results = validate(simulate(genes=40), methods=["lasso"], subsamples=5, progress=False)
+    >>> list(results.scores["lasso"].columns)
+    ['cause', 'response', 'fold', 'score', 'coefficient']
+    """
+    from anchorscreen.core.conclusion import conclude
+    from anchorscreen.core.fitting import fit_subsamples
+    from anchorscreen.core.study import Study
+
+    adata, checked = _checked(data, settings)
+    name, limit = dataset_name(checked), checked.memory_gb or machine_memory_gb()
+    with serial_blas(), speaking(progress):
+        with ExitStack() as opened:
+            dataset = open_source(adata, checked, opened, limit)
+            plan = plan_run(dataset, checked, limit)
+            study = Study(dataset.to_anndata(), checked, worker_count(n_jobs))
+        plan = with_late_notes(plan, dataset)
+        for note in plan.notes:
+            say(f"{name}: {note}")
+        tallies: dict = {}
+        for group in plan.groups:
+            tallies |= fit_subsamples(study, group, plan.tasks(group))
+        return conclude(name, study, plan, tallies)
+
+
+def _checked(data: Any, values: dict[str, Any]) -> tuple[anndata.AnnData | None, Settings]:
+    """AnnData if that is what was given. A path becomes the setting `data`."""
+    values = {key: value for key, value in values.items() if value is not None}
+    if isinstance(data, str | PathLike):
+        values["data"] = data
+    elif not isinstance(data, anndata.AnnData) and (data is not None or "simulate" not in values):
+        download = " `anchorscreen run` downloads a `url`." if "url" in values else ""
+        raise InputError(f"expected a path or AnnData, not a {type(data).__name__}.{download}")
+    if callable(values.get("methods")):
+        values["methods"] = [values["methods"]]
+    if isinstance(values.get("methods"), list | tuple):
+        values["methods"] = [
+            f"{m.__module__}:{m.__name__}" if callable(m) else m for m in values["methods"]
+        ]
+    return data if isinstance(data, anndata.AnnData) else None, completed(Settings.checked(values))
+
+
+def _read(adata: anndata.AnnData | None, settings: Settings) -> anndata.AnnData:
+    with ExitStack() as opened:
+        limit = settings.memory_gb or machine_memory_gb()
+        return open_source(adata, settings, opened, limit).to_anndata()
+
+
+def _labelled(adata: anndata.AnnData | None, settings: Settings) -> anndata.AnnData:
+    """AnnData that is as `read` makes it is used without a copy."""
+    if adata is None or settings.model_fields_set & set(Reading.model_fields):
+        return _read(adata, settings)
+    obs, values = adata.obs, adata.X
+    labelled = {"perturbation", "environment"} <= set(obs) and adata.var_names.is_unique
+    if not labelled or not obs["environment"].isin([OBSERVATIONAL, INTERVENTIONAL]).all():
+        adata = _read(adata, settings)
         notes = "; ".join(adata.uns["notes"])
         warnings.warn(f"the samples were labelled as `read` would do it ({notes}).", stacklevel=3)
-    screen = Screen(adata.X, adata.obs, adata.var)
-    if (~screen.is_control & (screen.codes < 0)).any():
+        return adata
+    if values is None or min(adata.shape) < 2:
+        raise InputError("expected AnnData with X of two or more samples and genes.")
+    if obs["perturbation"][obs["environment"] == INTERVENTIONAL].isna().any():
         raise InputError("some interventional samples have no `obs.perturbation`. Drop them.")
-    if scipy.sparse.issparse(screen.matrix):
-        screen = replace(screen, matrix=screen.matrix.tocsr())
-    for span in row_blocks(screen.matrix):
-        block = screen.matrix[span]
+    if getattr(values, "format", "csr") != "csr":
+        values = (values.to_memory() if adata.isbacked else values).tocsr()
+        adata = anndata.AnnData(values, obs, adata.var, dict(adata.uns), layers=dict(adata.layers))
+    for block in (values[span] for span in row_blocks(values)):
         if np.isinf(block.data if scipy.sparse.issparse(block) else block).any():
             raise InputError("X holds infinite values. Use NaN for what is missing.")
-    return screen
-
-
-def _as_table(edges: Edges, genes: pd.Index) -> pd.DataFrame:
-    order, names = np.argsort(-edges.score), genes.to_numpy(dtype=object)
-    columns = {
-        "cause": names[edges.cause[order]],
-        "response": names[edges.response[order]],
-        "score": edges.score[order],
-        "coefficient": edges.coefficient[order],
-    }
-    if edges.pvalue is not None:
-        columns["pvalue"] = edges.pvalue[order]
-    return pd.DataFrame(columns, copy=False)
+    return adata

@@ -10,13 +10,17 @@ class InputError(ValueError):
     """Data or settings that cannot be used. The message says why, and needs no traceback."""
 
 
+class MethodError(RuntimeError):
+    """A user's own method raised an error, which is this one's cause."""
+
+
 @contextmanager
 def naming(source: object) -> Iterator[None]:
-    """Start the message of any InputError raised inside with the file it is about."""
+    """Start the message of any InputError raised inside with the file it is about, if any."""
     try:
         yield
     except InputError as error:
-        if str(error).startswith(f"{source}:"):
+        if source is None or str(error).startswith(f"{source}:"):
             raise
         raise InputError(f"{source}: {error}") from None
 

@@ -3,14 +3,17 @@
 import hashlib
 import json
 import os
+import shutil
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 FORMAT_VERSION = 1
 PARTIAL = ".partial-"
+DIGEST_LENGTH = 12
 
 
 @contextmanager
@@ -25,6 +28,15 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """A temporary folder, which becomes `path` on success."""
+    with TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as temporary:
+        (partial := Path(temporary, path.name)).mkdir()
+        yield partial
+        partial.replace(path)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -45,3 +57,17 @@ def read_json(path: Path | str) -> dict[str, Any]:
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest(value: object) -> str:
+    """A short name for anything that JSON can hold, and for paths."""
+    text = json.dumps(value, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:DIGEST_LENGTH]
+
+
+def link_or_copy(source: Path, target: Path) -> None:
+    """A second name costs no space, but not every file system has them."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)

@@ -1,7 +1,6 @@
 """Threads. All parallel work goes through here, so that it never exceeds the allocation."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import TypeVar
@@ -35,7 +34,9 @@ def thread_map(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int
 ) -> list[Result]:
     """`function` of each item, in order."""
-    if workers == 1:
+    items = list(items)
+    if min(workers, len(items)) <= 1:
         return [function(item) for item in items]
-    with ThreadPoolExecutor(workers) as pool:  # joblib's own pool polls, 10 ms at a time
-        return list(pool.map(function, items))
+    # Threads, whatever backend the caller has set: they share the Gram, and kernels free the GIL.
+    parallel = joblib.Parallel(workers, backend="threading", pre_dispatch="all")
+    return parallel(map(joblib.delayed(function), items))

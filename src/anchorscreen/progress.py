@@ -3,14 +3,17 @@
 import io
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
 PREFIX = "anchorscreen: "
 ERROR = f"{PREFIX}error: "
 DISK_FULL = "the disk is full. Free some space, and run the same command again."
-_SECONDS = 15
+_SECONDS = 5
+_prefix: ContextVar[str | None] = ContextVar("prefix", default=PREFIX)
 
 
 def allow_any_name() -> None:
@@ -19,12 +22,23 @@ def allow_any_name() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
+@contextmanager
+def speaking(aloud: bool) -> Iterator[None]:
+    """For a call from Python, whose lines nothing has to pick out of Snakemake's."""
+    token = _prefix.set("" if aloud else None)
+    try:
+        yield
+    finally:
+        _prefix.reset(token)
+
+
 def say(message: str) -> None:
-    print(PREFIX + message, flush=True)
+    if (prefix := _prefix.get()) is not None:
+        print(prefix + message, flush=True)
 
 
 class Progress:
-    """Says now and then how far a long step is. It has the interface that pooch asks of a bar."""
+    """Says now and then how far a long step is."""
 
     def __init__(self, what: str, total: int = 0) -> None:
         self.what, self.total, self.done = what, total, 0
@@ -37,15 +51,7 @@ class Progress:
             of_total = f" of {self.total:,}" if self.total >= self.done else ""
             say(f"  {self.done:,}{of_total} {self.what}")
 
-    def reset(self) -> None:
-        self.done = 0
-
-    def close(self) -> None:
-        """Nothing is left on the terminal to clear."""
-
-
-def tracked(items: Sequence[Item], what: str) -> Iterator[Item]:
-    progress = Progress(what, len(items))
-    for item in items:
-        yield item
-        progress.update()
+    def counting(self, items: Iterable[Item]) -> Iterator[Item]:
+        for item in items:
+            yield item
+            self.update()

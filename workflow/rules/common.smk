@@ -2,95 +2,123 @@ import json
 import re
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
+from anchorscreen.core.config import workflow_config
 from anchorscreen.errors import InputError
-from anchorscreen.pipeline import parameters
+from anchorscreen.files import digest
+from anchorscreen.pipeline.failures import failures
 from anchorscreen.pipeline.fingerprints import code_digest
-from anchorscreen.pipeline.failures import show_errors
+from anchorscreen.pipeline.job_resources import request
 from anchorscreen.pipeline.launching import script_command
-from anchorscreen.pipeline.layout import Layout
-from anchorscreen.pipeline.needs import small_needs, step_needs
+from anchorscreen.pipeline.layout import DESIGN, DIGEST, Layout
+from anchorscreen.pipeline.supervision import check_out, has_our_index, is_current, take_over
 from anchorscreen.progress import ERROR
-from anchorscreen.settings.config import workflow_config
+
+
+@contextmanager
+def stopping():
+    """A message about the input needs none of Snakemake's tracebacks."""
+    try:
+        yield
+    except InputError as error:
+        sys.exit(ERROR + str(error))
+
 
 STARTED = time.time()
-try:
+with stopping():
     CONFIG = workflow_config(config, from_file=bool(workflow.overwrite_configfiles))
-    DATASETS = CONFIG.resolved()
-except InputError as error:
-    sys.exit(ERROR + str(error))
+    OUT, DATASETS = Path(CONFIG.out), CONFIG.resolved()
+    LAYOUTS = {name: Layout(OUT / name, settings) for name, settings in DATASETS.items()}
+    check_out(OUT, LAYOUTS.values())
 
-OUT = Path(CONFIG.out)
 HERE = OUT / "{dataset}"
+WORK = HERE / "work/{screen}"
 SHARED = OUT / ".anchorscreen"
 ENVIRONMENT = "../../envs/anchorscreen.yaml"
 USES_CONDA = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
-LAYOUTS = {name: Layout(OUT / name, settings) for name, settings in DATASETS.items()}
+MAIN_RESULTS = ["summary.tsv", "curves.png", "report.html", "provenance.json"]
+SHIFTS = ["shifts.tsv", "shifts.png", "shifts.pdf"]
+SHIFTS_KEY = digest([code_digest(), CONFIG.seed])
 
 
 wildcard_constraints:
     dataset="|".join(map(re.escape, DATASETS)),
-    method=r"[\w.+-]+",
-    group=r"[0-9a-f]+",
+    screen=DIGEST,
+    fits=DIGEST,
+    group=DIGEST,
+    results=DIGEST,
     batch=r"\d+",
     chunk=r"\d+",
-    fold=r"\d+",
 
 
-def planned(name):
-    """The dataset's Layout, once its plan is made."""
-    if not workflow.remote_exec:  # a job on a node is sent only after that
-        checkpoints.plan.get(dataset=name)
-    return LAYOUTS[name]
+def layout(wildcards):
+    return LAYOUTS[wildcards.dataset]
 
 
-def ask(question):
-    """A parameter that the dataset's Layout answers."""
-    return lambda wildcards: question(LAYOUTS[wildcards.dataset], wildcards)
+# Inputs. They are `ancient`, since a digest of their content is in the path of what they make.
 
 
-def as_json(question, *keys):
-    """Settings that depend on the dataset, and on the wildcards `keys`."""
-    return ask(lambda layout, w: json.dumps(question(layout, *map(w.get, keys)), sort_keys=True))
+def screen_files(wildcards):
+    return [ancient(path) for path in layout(wildcards).settings.screen_files()]
 
 
-def files(question, *keys):
-    """Inputs that depend on the plan, and on the wildcards `keys`."""
-    return lambda wildcards: question(planned(wildcards.dataset), *map(wildcards.get, keys))
+def all_files(wildcards):
+    return [ancient(path) for path in layout(wildcards).settings.files()]
 
 
-def of_every_dataset(question):
-    return [lambda _, name=name: question(planned(name)) for name in DATASETS]
+def group_files(wildcards):
+    return [ancient(path) for path in layout(wildcards).group_files(wildcards.group)]
 
 
-def downloaded(wildcards):
-    return LAYOUTS[wildcards.dataset].download()
+def download(wildcards):
+    return [ancient(path) for path in layout(wildcards).download()]
+
+
+def tallies(wildcards):
+    if not layout(wildcards).is_loaded():
+        checkpoints.load.get(dataset=wildcards.dataset, screen=wildcards.screen)
+    with stopping():
+        return [ancient(path) for path in layout(wildcards).tallies()]
+
+
+def stamp(folder, key, outputs):
+    """An input that is newer than the outputs unless they were made from just what `key` says."""
+    path = SHARED / f"{folder.name}.stamp"
+    with stopping():
+        return ancient(path) if is_current(folder, key, outputs, path) else path
+
+
+def results_stamp(wildcards):
+    return stamp(layout(wildcards).folder, layout(wildcards).results_key, MAIN_RESULTS)
+
+
+def provenances(wildcards):
+    if (OUT / "index.html").exists() and not has_our_index(OUT):
+        sys.exit(f"{ERROR}{OUT / 'index.html'}: anchorscreen did not write it. Move it elsewhere.")
+    return [own.folder / "provenance.json" for own in LAYOUTS.values()]
+
+
+# Parameters. Taking `threads` marks one as derived, so that Snakemake reruns nothing for its sake.
 
 
 def script(name):
-    # Taking `threads` marks the value as derived, so that a moved install reruns nothing.
     return lambda wildcards, threads: script_command(name, SHARED.absolute(), USES_CONDA)
 
 
-def code(step):
-    return code_digest(f"pipeline.steps.{step}")
+def settings(wildcards, threads):
+    return json.dumps(layout(wildcards).settings.given())
 
 
-def where_jobs_run(wildcards, threads):
-    return "local" if workflow.local_exec and not workflow.remote_exec else "cluster"
+def folder(wildcards, threads):
+    return str(layout(wildcards).folder)
 
 
-def need(resource, step=None):
-    """`mem_mb` or `runtime` of a step, or of a small one."""
+def need(resource, stage=None):
+    """`mem_mb`, `runtime` or `threads` of a stage's jobs, or else of a small job."""
 
     def amount(wildcards, attempt):
-        if step is None:
-            return small_needs(attempt)[resource]
-        return step_needs(LAYOUTS[wildcards.dataset], step, attempt, wildcards)[resource]
+        return getattr(request(stage and layout(wildcards), stage, attempt), resource)
 
     return amount
-
-
-def kernels():
-    return [ancient(SHARED / f"compiled_{kind}.txt") for kind in ("path", "others")]

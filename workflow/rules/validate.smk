@@ -1,131 +1,54 @@
-rule truth:
+rule fit:
     input:
-        dataset=HERE / "dataset.h5ad",
+        group_files,
+        dataset=ancient(WORK / "dataset.h5ad"),
+        design=ancient(WORK / DESIGN),
     output:
-        pairs=HERE / "truth/{truth}.parquet",
-        states=HERE / "work/truth/{truth}.npz",
+        WORK / "fits/{fits}/{group}/batch{batch}_chunk{chunk}.npz",
     log:
-        HERE / "logs/truth_{truth}.log",
+        HERE / "logs/fit_{screen}_{fits}_{group}_{batch}_{chunk}.log",
     benchmark:
-        HERE / "benchmarks/truth_{truth}.tsv"
+        HERE / "benchmarks/fit_{screen}_{fits}_{group}_{batch}_{chunk}.tsv"
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: need("threads", "fit")
     resources:
-        mem_mb=need("mem_mb", "truth"),
-        runtime=need("runtime", "truth"),
+        mem_mb=need("mem_mb", "fit"),
+        runtime=need("runtime", "fit"),
     params:
-        script=script("truth"),
-        code=code("truth"),
-        settings=as_json(parameters.truth_settings, "truth"),
+        script=script("fit.py"),
+        settings=settings,
+        group=lambda wildcards, threads: layout(wildcards).group_number(wildcards.group),
     shell:
-        "{params.script} --dataset {input.dataset:q} --settings {params.settings:q}"
-        " --out {output.pairs:q} --states {output.states:q} 2> {log:q}"
+        "{params.script} --dataset {input.dataset:q} --design {input.design:q}"
+        " --settings {params.settings:q} --group {params.group} --batch {wildcards.batch}"
+        " --chunk {wildcards.chunk} --threads {threads} --out {output:q} 2> {log:q}"
 
 
-rule curves:
+rule conclude:
     input:
-        dataset=HERE / "dataset.h5ad",
-        scores=files(Layout.scores),
-        truths=files(Layout.truths),
+        all_files,
+        download=download,
+        dataset=ancient(WORK / "dataset.h5ad"),
+        design=ancient(WORK / DESIGN),
+        tallies=tallies,
     output:
-        summary=report(
-            HERE / "summary.tsv",
-            caption="../report/summary.rst",
-            category="{dataset}",
-            labels={"result": "summary"},
-        ),
-        curves=HERE / "curves.tsv",
-        band=HERE / "random_band.tsv",
-        top=HERE / "top_pairs.tsv",
+        temp(directory(WORK / "results_{results}")),
     log:
-        HERE / "logs/curves.log",
+        HERE / "logs/conclude_{screen}_{results}.log",
     benchmark:
-        HERE / "benchmarks/curves.tsv"
+        HERE / "benchmarks/conclude_{screen}_{results}.tsv"
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: need("threads", "conclude")
     resources:
-        mem_mb=need("mem_mb", "curves"),
-        runtime=need("runtime", "curves"),
+        mem_mb=need("mem_mb", "conclude"),
+        runtime=need("runtime", "conclude"),
     params:
-        script=script("curves"),
-        code=code("curves"),
-        settings=as_json(parameters.judging_settings),
+        script=script("conclude.py"),
+        settings=settings,
+        folder=folder,
     shell:
-        "{params.script} --dataset {input.dataset:q} --scores {input.scores:q}"
-        " --truths {input.truths:q} --settings {params.settings:q}"
-        " --summary {output.summary:q} --out {output.curves:q} --band {output.band:q}"
-        " --top {output.top:q} 2> {log:q}"
-
-
-rule causalbench:
-    input:
-        dataset=HERE / "dataset.h5ad",
-        top=HERE / "top_pairs.tsv",
-    output:
-        HERE / "causalbench.tsv",
-    log:
-        HERE / "logs/causalbench.log",
-    benchmark:
-        HERE / "benchmarks/causalbench.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=need("mem_mb", "truth"),
-        runtime=need("runtime", "truth"),
-    params:
-        script=script("causalbench"),
-        code=code("causalbench"),
-    shell:
-        "{params.script} --dataset {input.dataset:q} --top {input.top:q} --out {output:q}"
-        " 2> {log:q}"
-
-
-rule published:
-    input:
-        dataset=HERE / "dataset.h5ad",
-        scores=files(Layout.scores),
-    output:
-        HERE / "published.tsv",
-    log:
-        HERE / "logs/published.log",
-    benchmark:
-        HERE / "benchmarks/published.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=need("mem_mb", "published"),
-        runtime=need("runtime", "published"),
-    params:
-        script=script("published"),
-        code=code("published"),
-    shell:
-        "{params.script} --dataset {input.dataset:q} --scores {input.scores:q}"
-        " --out {output:q} 2> {log:q}"
-
-
-rule shifts:
-    output:
-        table=OUT / "shifts/shifts.tsv",
-        png=report(OUT / "shifts/shifts.png", caption="../report/shifts.rst", category="shifts"),
-        pdf=OUT / "shifts/shifts.pdf",
-    log:
-        SHARED / "logs/shifts.log",
-    benchmark:
-        SHARED / "benchmarks/shifts.tsv"
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=need("mem_mb"),
-        runtime=need("runtime"),
-    params:
-        script=script("shifts"),
-        code=code("shifts"),
-        seed=CONFIG.seed,
-    shell:
-        "{params.script} --seed {params.seed} --table {output.table:q}"
-        " --figures {output.png:q} {output.pdf:q} 2> {log:q}"
+        "{params.script} --folder {params.folder:q} --dataset {input.dataset:q}"
+        " --design {input.design:q} --download {input.download:q} --tallies {input.tallies:q}"
+        " --settings {params.settings:q} --threads {threads} --out {output:q} 2> {log:q}"

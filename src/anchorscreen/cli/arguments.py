@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
+from anchorscreen.core.config import Config, load_config, merged, names_data, presets
+from anchorscreen.core.settings import Settings
 from anchorscreen.errors import InputError, some
-from anchorscreen.settings.analysis import Settings
-from anchorscreen.settings.config import Config, load_config, merged, names_data, presets
 
 
 def assemble(given: dict[str, Any]) -> Config:

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from anchorscreen.core.reference import commented_config
 from anchorscreen.files import write_text
 from anchorscreen.resources import bundled
-from anchorscreen.settings.reference import commented_config
 
 
 def main(_: dict[str, Any]) -> int:

@@ -6,9 +6,9 @@ from importlib import import_module
 from typing import Any, Literal, get_args, get_origin
 
 from anchorscreen import __version__
+from anchorscreen.core.config import Config
 from anchorscreen.errors import InputError
 from anchorscreen.progress import ERROR, allow_any_name
-from anchorscreen.settings.config import Config
 from anchorscreen.settings.reading import Simulation
 from anchorscreen.settings.strict import Strict
 

@@ -1,8 +1,7 @@
-"""`anchorscreen run`: the workflow, with a lock, plain progress and the answer at the end."""
+"""`anchorscreen run`: the workflow, with plain progress and the answer at the end."""
 
 import ctypes
 import errno
-import fcntl
 import json
 import os
 import re
@@ -10,22 +9,22 @@ import signal
 import subprocess
 import sys
 import time
-from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
 from anchorscreen.cli.arguments import assemble
+from anchorscreen.cli.snakemake_options import snakemake_command
 from anchorscreen.errors import InputError
-from anchorscreen.files import PARTIAL, read_json, write_text
-from anchorscreen.machine import machine_memory_gb, usable_cpus
+from anchorscreen.files import digest, read_json, write_text
+from anchorscreen.io.folder import PROVENANCE, ResultsFolder
+from anchorscreen.pipeline.layout import Layout
+from anchorscreen.pipeline.supervision import check_out
 from anchorscreen.progress import DISK_FULL, ERROR, PREFIX
-from anchorscreen.resources import bundled
 
 _STEPS_DONE = re.compile(r"(\d+) of (\d+) steps \(\d+%\) done")
 _PROGRESS_SECONDS = 5
+_ONLY_PRINTS = {"-n", "--dry-run", "--dag", "--rulegraph", "--summary"}
 _PARENT_DEATH_SIGNAL = 1
-# Options whose value is a path from where the user stands, though Snakemake runs in the results.
-_PATH_OPTIONS = ("--profile", "--workflow-profile", "--report", "--conda-prefix")
 
 
 def main(given: dict[str, Any]) -> int:
@@ -36,57 +35,18 @@ def main(given: dict[str, Any]) -> int:
         if settings.data and not Path(settings.data).exists():
             raise InputError(f"{settings.data}: no such file.")
     out = Path(config.out).expanduser()
-    shared = out / ".anchorscreen"
-    shared.mkdir(parents=True, exist_ok=True)
-    with (shared / "lock").open("a") as lock:
-        _acquire(lock, out)
-        for leftover in [path for name in datasets for path in (out / name).rglob(f"{PARTIAL}*")]:
-            leftover.unlink(missing_ok=True)
-        resolved = {name: settings.given() for name, settings in datasets.items()}
-        write_text(
-            shared / "config.json",
-            json.dumps({"out": ".", "seed": config.seed, "datasets": resolved}),
-        )
-        status = _snakemake(_command(config.cores, extra), out, lock, verbatim=bool(extra))
-    if status == 0 and not any(
-        word in extra for word in ("-n", "--dry-run", "--dag", "--rulegraph")
-    ):
-        for name in datasets:
-            _show_answer(out / name)
+    layouts = [Layout(out / name, settings) for name, settings in datasets.items()]
+    check_out(out, layouts)
+    resolved = {name: settings.given() for name, settings in datasets.items()}
+    values = {"out": ".", "seed": config.seed, "datasets": resolved}
+    # Named by its content, since a cluster's jobs read it long after another run may have started.
+    config_file = Path(".anchorscreen", f"config_{digest(values)}.json")
+    write_text(out / config_file, json.dumps(values))
+    command = snakemake_command(config_file, config.cores, extra)
+    status = _snakemake(command, out, verbatim=bool(extra))
+    for layout in layouts if status == 0 and not _ONLY_PRINTS & set(extra) else ():
+        _show_answer(layout)
     return status
-
-
-def _acquire(lock: IO[str], out: Path) -> None:
-    """The system frees this lock when its holders die, so a killed run never needs unlocking."""
-    for _ in range(20):  # a run that was just killed needs a moment to go
-        try:
-            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            time.sleep(0.05)
-    raise InputError(
-        f"{out}: another run is using this folder. Wait for it, or choose another --out."
-    )
-
-
-def _command(cores: int | None, extra: list[str]) -> list[str]:
-    words = [
-        part
-        for word in extra
-        for part in (word.split("=", 1) if word.startswith(_PATH_OPTIONS) else [word])
-    ]
-    for k, (option, value) in enumerate(pairwise(words), start=1):
-        is_path = option in ("--report", "--conda-prefix") or Path(value).exists()
-        if option in _PATH_OPTIONS and is_path and not value.startswith("-"):
-            words[k] = str(Path(value).absolute())
-    own = ["--configfile", ".anchorscreen/config.json"]
-    if not {"--profile", "--executor", "-e"} & set(words):
-        own += ["--cores", str(min(cores or usable_cpus(), usable_cpus()))]
-        own += ["--resources", f"mem_mb={int(machine_memory_gb() * 1024)}"]
-    elif cores:
-        own += ["--cores", str(cores)]
-    own += ["--snakefile", str(bundled("workflow") / "Snakefile"), "--scheduler", "greedy"]
-    start = [sys.executable, "-P", str(bundled("scripts") / "start.py")]
-    return [*start, *own, "--rerun-incomplete", "--nolock", *words]
 
 
 def _environment(out: Path) -> dict[str, str]:
@@ -102,15 +62,15 @@ def _die_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PARENT_DEATH_SIGNAL, signal.SIGKILL)
 
 
-def _snakemake(command: list[str], out: Path, lock: IO[str], verbatim: bool) -> int:
+def _snakemake(command: list[str], out: Path, verbatim: bool) -> int:
     piped: dict[str, Any] = {
         "stdout": subprocess.PIPE,
         "stderr": subprocess.STDOUT,
         "errors": "replace",
     }
     with subprocess.Popen(
-        command, cwd=out, env=_environment(out), pass_fds=[lock.fileno()],
-        preexec_fn=_die_with_parent, **({} if verbatim else piped),
+        command, cwd=out, env=_environment(out), preexec_fn=_die_with_parent,
+        **({} if verbatim else piped),
     ) as process:  # fmt: skip
         # Snakemake gets an interrupt too, and needs time to cancel its jobs.
         signal.signal(signal.SIGINT, lambda *_: None)
@@ -124,14 +84,16 @@ def _snakemake(command: list[str], out: Path, lock: IO[str], verbatim: bool) -> 
 
 def _relay(output: IO[str]) -> tuple[list[str], list[str]]:
     """Pass on notes and progress. Returns the errors, and Snakemake's last words."""
-    errors, others, shown = [], [], time.monotonic()
+    errors, others, said, shown = [], [], set(), time.monotonic()
     for line in output:
         if line.startswith(ERROR):
             errors.append(line.rstrip())
         elif os.strerror(errno.ENOSPC) in line:  # Snakemake's own files did not fit
             errors.append(ERROR + DISK_FULL)
         elif line.startswith(PREFIX):
-            print(line.removeprefix(PREFIX), end="", flush=True)
+            if line not in said:
+                print(line.removeprefix(PREFIX), end="", flush=True)
+            said.add(line)
         elif (done := _STEPS_DONE.match(line)) and time.monotonic() - shown > _PROGRESS_SECONDS:
             shown = time.monotonic()
             print(f"{done[1]} of {done[2]} steps done", flush=True)
@@ -140,8 +102,9 @@ def _relay(output: IO[str]) -> tuple[list[str], list[str]]:
     return list(dict.fromkeys(errors)), others[-15:]
 
 
-def _show_answer(folder: Path) -> None:
-    if (path := folder / "work/answer.json").exists():
-        answer = read_json(path)
-        label = " (simulated)" if answer["simulated"] else ""
-        print(f"\n{folder.name}{label}: {answer['answer']}\nReport: {folder / 'report.html'}")
+def _show_answer(layout: Layout) -> None:
+    """Another target, such as `export_folds`, may have left the results of other settings."""
+    if ResultsFolder(layout.folder).is_current(layout.results_key):
+        about = read_json(layout.folder / PROVENANCE)
+        title = about["name"] + " (simulated)" * about["simulated"]
+        print(f"\n{title}: {about['answer']}\nReport: {layout.folder / 'report.html'}")

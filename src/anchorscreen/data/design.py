@@ -5,6 +5,7 @@ from pydantic import BaseModel
 from anchorscreen.errors import InputError, nearest
 
 POOLED = "pooled"  # as a column: the controls against all perturbed samples
+ALL_DATA = 0  # the fold that holds nothing out; the others count from 1
 
 
 class Column(BaseModel):
@@ -25,14 +26,14 @@ class Design(BaseModel):
     measured_causes: int
     perturbed_genes: int  # measured genes that some sample perturbs
     replicates: float  # the median number of samples of a perturbation
-    stored_bytes: int
     pooled: bool  # whether methods are fitted on pseudobulk
     fitted_samples: int
     fitted_controls: int
     columns: dict[str, Column]
-    positions_known: bool  # of the genes on their chromosomes
-    simulated: bool
-    notes: list[str]  # each reads "topic: what was found"
+    stored_bytes: int = 0
+    positions_known: bool = False  # of the genes on their chromosomes
+    simulated: bool = False
+    notes: list[str] = []  # each reads "topic: what was found"
 
     def column(self, name: str) -> Column:
         """A column with no gaps. `pooled` is the environment."""

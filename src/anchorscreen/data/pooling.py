@@ -8,7 +8,7 @@ import pandas as pd
 from anchorscreen.data.screen import Screen, design_matrix
 from anchorscreen.errors import InputError
 from anchorscreen.io.raw import row_blocks
-from anchorscreen.settings.analysis import Samples
+from anchorscreen.settings.protocol import Samples
 
 _MANY_PERTURBATIONS, _MANY_CELLS = 100, 20
 _ROWS = 600  # with fewer perturbations than this, each is split into several pools

@@ -1,8 +1,9 @@
 """Result tables on disk: text that a spreadsheet will not run, and parquet with gene names."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,14 +38,28 @@ def unguarded(cell: str) -> str:
     return _GUARD.sub("", cell)
 
 
-def write_pairs(
-    path: Path,
-    genes: Sequence[str],
-    columns: Mapping[str, type],
-    parts: Iterable[Mapping[str, np.ndarray]],
-) -> None:
-    """Each part has `cause` and `response` as gene numbers, and the other `columns`."""
-    names = pa.array(genes, pa.string())
+class Pairs(NamedTuple):
+    """A table of gene pairs that may be too long to hold with its names spelt out.
+
+    Each of `parts()` has `cause` and `response` as places in `names`, and the other `columns`.
+    """
+
+    names: pd.Index
+    columns: Mapping[str, type]
+    parts: Callable[[], Iterable[Mapping[str, np.ndarray]]]
+
+    def frame(self) -> pd.DataFrame:
+        parts, kinds = list(self.parts()), dict.fromkeys(_GENES, int) | dict(self.columns)
+        table = {
+            key: np.concatenate([np.empty(0, kind), *(part[key] for part in parts)], dtype=kind)
+            for key, kind in kinds.items()
+        }
+        names = self.names.to_numpy(dtype=object)
+        return pd.DataFrame(table | {key: names[table[key]] for key in _GENES}, copy=False)
+
+
+def write_pairs(path: Path, pairs: Pairs) -> None:
+    names, columns = pa.array(list(pairs.names), pa.string()), pairs.columns
     fields = [(key, pa.dictionary(pa.int32(), pa.string())) for key in _GENES]
     schema = pa.schema(
         [*fields, *((key, pa.from_numpy_dtype(kind)) for key, kind in columns.items())]
@@ -53,27 +68,9 @@ def write_pairs(
     options = {"store_schema": False, "use_dictionary": [*_GENES, "fold"]}
     with atomic(path) as partial, pq.ParquetWriter(partial, schema, **options) as writer:
         writer.add_key_value_metadata({"format_version": str(FORMAT_VERSION)})
-        for part in parts:
+        for part in pairs.parts():
             arrays = [
                 pa.DictionaryArray.from_arrays(part[k].astype(np.int32), names) for k in _GENES
             ]
             arrays += [pa.array(np.asarray(part[key], dtype=kind)) for key, kind in columns.items()]
             writer.write_table(pa.table(arrays, schema=schema))
-
-
-def read_pairs(path: Path, genes: pd.Index, columns: Sequence[str]) -> list[np.ndarray]:
-    """Cause and response as gene numbers, and then the other `columns`."""
-    file, arrays = pq.ParquetFile(path, read_dictionary=_GENES), []
-    for key in (*_GENES, *columns):
-        column = file.read([key], use_threads=False)[key]
-        if key in _GENES:
-            chunks = [
-                genes.get_indexer(chunk.dictionary.to_pylist()).astype(np.int32)[
-                    chunk.indices.to_numpy()
-                ]
-                for chunk in column.chunks
-            ]
-            arrays.append(np.concatenate([np.empty(0, np.int32), *chunks]))
-        else:
-            arrays.append(column.to_numpy())
-    return arrays

@@ -1,24 +1,37 @@
 """Absolute correlation, without the response's own knockouts. The coefficient is the slope."""
 
-import numpy as np
+from __future__ import annotations
 
-from anchorscreen.methods.edges import Edges
-from anchorscreen.methods.training import Training
-from anchorscreen.settings.options import NoOptions
-from anchorscreen.solvers.corrections import least_squares
-from anchorscreen.solvers.gram import VANISHED, Batch
+from typing import TYPE_CHECKING
+
+from anchorscreen.methods.shared.record import Method, NoOptions
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+    from anchorscreen.methods.shared.fold import Profiles, TrainingFold
+    from anchorscreen.methods.shared.training import Training
 
 
-def fit(training: Training, options: NoOptions) -> Edges:
-    correlations, slopes = correlate(training)
+def predict(fold: TrainingFold, causes: pd.Index, options: NoOptions) -> Profiles:
+    from anchorscreen.methods.shared.fold import Profiles
+    from anchorscreen.methods.shared.training import Training
+
+    training = fold.shared("training", lambda: Training(fold.screen, fold.workers))
+    correlations, slopes = correlate(training, fold.screen.genes.get_indexer(causes))
     # A pair and its reverse often tie exactly, and rounding error must not order them.
-    scores = np.abs(correlations, out=correlations).round(12, out=correlations)
-    return Edges.of_matrix(training.causes, scores, slopes)
+    return Profiles(abs(correlations).round(12, out=correlations), slopes)
 
 
-def correlate(training: Training) -> tuple[np.ndarray, np.ndarray]:
+def correlate(training: Training, causes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Signed correlations and slopes, causes by genes. Both are 0 where a gene is constant."""
-    moments, causes = training.moments, training.causes
+    import numpy as np
+
+    from anchorscreen.solvers.corrections import least_squares
+    from anchorscreen.solvers.gram import VANISHED, Batch
+
+    moments = training.moments
     correlations = moments.gram_rows(causes)
     slopes = correlations.copy()
 
@@ -37,3 +50,14 @@ def correlate(training: Training) -> tuple[np.ndarray, np.ndarray]:
 
     training.sweep(least_squares(moments), leave_out)
     return correlations, moments.unscaled(slopes, causes[:, None], slice(None))
+
+
+METHOD = Method(
+    name="correlation",
+    sentence="absolute correlation",
+    score="absolute correlation",
+    predict=predict,
+    place=60,
+    colour="#CC79A7",
+    baseline=True,
+)

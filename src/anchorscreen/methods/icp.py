@@ -1,17 +1,43 @@
 """Invariant causal prediction for each gene. Coefficients are those of its most invariant set."""
 
-import numpy as np
+from typing import TYPE_CHECKING, Literal
 
-from anchorscreen.methods.edges import Edges
-from anchorscreen.methods.preselection import preselect, tested_edges
-from anchorscreen.methods.training import Training
-from anchorscreen.parallel import thread_map
-from anchorscreen.settings.options import InvarianceOptions
-from anchorscreen.solvers.invariance import find_invariant_sets, members, pooled_fits
-from anchorscreen.spans import spans
+from pydantic import Field
+
+from anchorscreen.data.design import POOLED, Design
+from anchorscreen.methods.shared.cost import Cost, Size, gram
+from anchorscreen.methods.shared.record import Method
+from anchorscreen.settings.strict import Strict
+from anchorscreen.solvers.limits import MIN_SAMPLES, check_candidate_count
+
+if TYPE_CHECKING:
+    from anchorscreen.methods.shared.edges import Edges
+    from anchorscreen.methods.shared.training import Training
+
+# Seconds for one response: a fixed part, and one for each gene boosted over or each row summed.
+_BOOSTING, _BOOSTING_PER_GENE = 1.2e-5, 2.6e-8
+_TESTS, _TESTS_PER_ROW = 4e-5, 3e-8
 
 
-def fit(training: Training, options: InvarianceOptions) -> Edges:
+class InvarianceOptions(Strict):
+    alpha: float = Field(default=0.01, gt=0, lt=1)
+    """Level of the test. A pair counts as selected where its p-value is at most this."""
+    selection: Literal["boosting", "lasso", "all"] = "boosting"
+    """How each response's candidates are chosen."""
+    max_predictors: int = Field(default=8, ge=1, le=12)
+    """Most candidates for a response."""
+    environments: str = POOLED
+    """`pooled` (controls against all perturbed samples), or a column of `obs`."""
+
+
+def select(training: "Training", options: InvarianceOptions) -> "Edges":
+    import numpy as np
+
+    from anchorscreen.methods.shared.preselection import preselect, tested_edges
+    from anchorscreen.parallel import thread_map
+    from anchorscreen.solvers.invariance import find_invariant_sets, members, pooled_fits
+    from anchorscreen.spans import spans
+
     regressions, products = preselect(training, options)
     sizes = (regressions.variables[:, :-1] >= 0).sum(axis=1)
     slopes, pvalues = np.zeros((2, len(products), products.shape[-1] - 2))
@@ -25,3 +51,41 @@ def fit(training: Training, options: InvarianceOptions) -> Edges:
 
     thread_map(test, spans(len(products), 512), training.workers)
     return tested_edges(training, options, slopes, pvalues)
+
+
+def unmet_need(design: Design, halved: bool, options: InvarianceOptions) -> str | None:
+    if options.selection == "all":
+        check_candidate_count(design.genes - 1)
+    least, controls = 2 * MIN_SAMPLES - 1 if halved else MIN_SAMPLES, design.fitted_controls
+    if sum(size >= least for size in design.column(options.environments).largest_levels) >= 2:
+        return None
+    if options.environments == POOLED and controls < least:
+        found = {0: "are none", 1: "is only one"}.get(controls, f"are only {controls}")
+        return f"it needs at least {least} controls, and there {found}"
+    return f"it needs two environments of at least {least} samples"
+
+
+def cost(size: Size, options: InvarianceOptions) -> dict[str, Cost]:
+    return gram(size) | {
+        "candidates": Cost(size.genes * (_BOOSTING + size.genes * _BOOSTING_PER_GENE)),
+        "invariance tests": Cost(size.genes * (_TESTS + size.rows * _TESTS_PER_ROW)),
+    }
+
+
+METHOD = Method(
+    name="icp",
+    sentence="invariant causal prediction (Peters et al. 2016) at α = {alpha}",
+    citations=(
+        "Peters, Bühlmann and Meinshausen (2016). Causal inference by using invariant prediction. "
+        "JRSS B 78.",
+    ),
+    score="−log₁₀ p, for candidates with p < 1",
+    coefficient="the slope in the set with the largest p-value",
+    options=InvarianceOptions,
+    select=select,
+    counts_as_selected=lambda edges, options: edges.pvalue <= options.alpha,
+    unmet_need=unmet_need,
+    cost=cost,
+    place=20,
+    colour="#D55E00",
+)

@@ -1,18 +1,38 @@
-"""How strongly a gene answered the training perturbations, whatever the cause.
+"""How strongly a gene answered the training perturbations, whatever the cause."""
 
-The score is its mean absolute z, and the coefficient its mean shift: there is no slope.
-"""
+from typing import TYPE_CHECKING
 
-import numpy as np
+from anchorscreen.methods.shared.record import Method, NoOptions
 
-from anchorscreen.effects.measured import Effects, column_means
-from anchorscreen.methods.edges import Edges
-from anchorscreen.methods.training import Training
-from anchorscreen.settings.options import NoOptions
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from anchorscreen.methods.shared.fold import Profiles, TrainingFold
+
+PRIOR = "response_prior"
 
 
-def fit(training: Training, options: NoOptions) -> Edges:
-    effects = Effects(training.screen)
-    score, shift = effects.responsiveness, column_means(effects.trans)
-    shape = (len(training.causes), len(score))
-    return Edges.of_matrix(training.causes, *(np.broadcast_to(v, shape) for v in (score, shift)))
+def predict(fold: "TrainingFold", causes: "pd.Index", options: NoOptions) -> "Profiles":
+    import numpy as np
+
+    from anchorscreen.effects.measured import Effects, column_means
+    from anchorscreen.methods.shared.fold import Profiles
+
+    effects = fold.shared("effects as fitted", lambda: Effects(fold.screen))
+    rows = (effects.responsiveness, column_means(effects.trans))
+    return Profiles(*(np.broadcast_to(row, (len(causes), len(row))) for row in rows))
+
+
+METHOD = Method(
+    name=PRIOR,
+    sentence="a prior that ranks responses by their mean absolute z in the training perturbations",
+    score="the response's mean absolute z over the training perturbations",
+    coefficient="its mean change",
+    predict=predict,
+    scores_unmeasured=True,
+    gives_slopes=False,
+    place=70,
+    preference=-1,  # it gives every cause the same responses
+    colour="#777777",
+    baseline=True,
+)

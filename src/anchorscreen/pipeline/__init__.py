@@ -1,1 +1,1 @@
-"""What the workflow plans, and the steps that its scripts call. None of it imports Snakemake."""
+"""What only Snakemake needs: the jobs, their files and their resources."""

@@ -1,10 +1,10 @@
-"""Running one step as a script, with its arguments taken from the step's signature."""
+"""Running a rule's script, with its arguments taken from the signature of its `main`."""
 
 import argparse
-import gc
 import inspect
 import json
 import os
+import signal
 import sys
 import threading
 import time
@@ -16,62 +16,72 @@ from typing import Any
 
 import psutil
 
-# Before a step's libraries: to find a setting's description, pydantic searches all loaded modules.
-import anchorscreen.settings.analysis  # noqa: F401
-from anchorscreen.errors import InputError, is_disk_full
+from anchorscreen.core.settings import Settings
+from anchorscreen.errors import InputError, MethodError, is_disk_full
+from anchorscreen.machine import machine_memory_gb
+from anchorscreen.pipeline.failures import FINISHED, STARTED
 from anchorscreen.pipeline.launching import SUPERVISOR
 from anchorscreen.progress import DISK_FULL, ERROR, allow_any_name
-
-# Most of a small job is importing and exiting, and a fifth of that is collecting no garbage.
-gc.disable()
 
 _PARSERS: dict[Any, dict[str, Any]] = {
     Path: {"type": Path},
     Path | None: {"type": Path, "nargs": "?"},
     list[Path]: {"type": Path, "nargs": "*"},
+    Settings: {"type": lambda text: Settings.checked(json.loads(text))},
     dict[str, Any]: {"type": json.loads},
     int: {"type": int},
     str: {},
 }
 
 
-def run(step: Callable[..., None]) -> None:
-    gc.freeze()
-    gc.enable()
+def run(main: Callable[..., None]) -> None:
+    """The rule sends stderr to the log, from which the workflow reports any failure."""
     allow_any_name()
-    parser = argparse.ArgumentParser(description=step.__doc__)
-    for name, parameter in inspect.signature(step).parameters.items():
+    parser = argparse.ArgumentParser(description=main.__doc__)
+    for name, parameter in inspect.signature(main).parameters.items():
         parser.add_argument(f"--{name}", required=True, **_PARSERS[parameter.annotation])
     arguments = vars(parser.parse_args())
-    if SUPERVISOR in os.environ:
-        threading.Thread(target=_stop_with, args=[int(os.environ[SUPERVISOR])], daemon=True).start()
+    if supervisor := _supervisor():
+        threading.Thread(target=_stop_with, args=[supervisor], daemon=True).start()
+    announce(f"the step {Path(sys.argv[0]).stem}")
     try:
-        step(**arguments)
+        main(**arguments)
     except Exception as error:
-        # To the terminal, and to the log for a job whose terminal is elsewhere.
-        message = ERROR + " ".join(_explain(error, step.__name__).split("\n"))
-        print(message, flush=True)
         if not isinstance(error, InputError):
             traceback.print_exc()
-        sys.exit(message)
-    sys.stdout.flush()
-    os._exit(0)
+        sys.exit(ERROR + " ".join(_explain(error).split("\n")))
+    print(FINISHED, file=sys.stderr)
 
 
-def _stop_with(pid: int) -> None:
-    """An orphan of a killed run could write over what the next run, with other settings, makes."""
+def announce(what: str) -> None:
+    """Note in the log what to name, should this job fail."""
+    print(STARTED + what, file=sys.stderr, flush=True)
+
+
+def memory_limit(settings: Settings) -> float | None:
+    """On a cluster, a job's own machine says nothing about those of the others."""
+    return settings.memory_gb or (machine_memory_gb() if _supervisor() else None)
+
+
+def _supervisor() -> psutil.Process | None:
+    """The Snakemake that runs the whole workflow, if it started this job itself."""
+    ancestors = psutil.Process().parents()
+    return next((p for p in ancestors if str(p.pid) == os.environ.get(SUPERVISOR)), None)
+
+
+def _stop_with(supervisor: psutil.Process) -> None:
+    """An orphan of a killed run would compete with the next run for the cores and the files."""
     with suppress(psutil.NoSuchProcess):
-        supervisor = psutil.Process(pid)
         while supervisor.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.1)
-    os._exit(1)
+    os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _explain(error: Exception, step: str) -> str:
-    if isinstance(error, InputError):
+def _explain(error: Exception) -> str:
+    if isinstance(error, InputError | MethodError):
         return str(error)
     if is_disk_full(error):
         return DISK_FULL
     if isinstance(error, MemoryError):
-        return f"{step} ran out of memory. Give it more, or set `max_genes`."
-    return f"{step} failed with {type(error).__name__}: {error}. Its log has the traceback."
+        return "out of memory. Give the job more, or set `max_genes`."
+    return f"{type(error).__name__}: {error}"

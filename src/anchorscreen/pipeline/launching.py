@@ -1,4 +1,4 @@
-"""The shell words that start a step's script."""
+"""The shell words that start a rule's script."""
 
 import os
 import shlex
@@ -18,7 +18,6 @@ _THREAD_VARIABLES = (
 def script_command(name: str, cache: Path, conda: bool) -> str:
     """`cache` is a folder for what can be stored neither in the install nor at home."""
     variables = dict.fromkeys(_THREAD_VARIABLES, "1")
-    variables[SUPERVISOR] = str(os.getpid())
     if not os.access(Path.home(), os.W_OK):
         variables["MPLCONFIGDIR"] = str(cache / "matplotlib")
         variables["XDG_CACHE_HOME"] = str(cache)
@@ -28,7 +27,7 @@ def script_command(name: str, cache: Path, conda: bool) -> str:
     if conda:  # the environment has the dependencies, and this very package is lent to it
         python, variables["PYTHONPATH"] = "python", str(_lent_package(cache))
     words = [f"{key}={value}" for key, value in variables.items()]
-    return shlex.join(["env", *words, python, "-P", str(bundled("scripts") / f"{name}.py")])
+    return shlex.join(["env", *words, python, "-P", str(bundled("scripts") / name)])
 
 
 def _lent_package(cache: Path) -> Path:

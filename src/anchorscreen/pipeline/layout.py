@@ -1,142 +1,145 @@
-"""Which files each job needs."""
+"""One dataset's jobs and their files.
 
-import json
+A working file's path holds digests of all that it was made from. So whatever is there is current,
+whether or not Snakemake has a record of it.
+"""
+
 import math
-from functools import cache
+import re
+import shutil
+from functools import cached_property
 from pathlib import Path
 
-from anchorscreen.io.sources import input_files
-from anchorscreen.methods.registry import ENSEMBLE, METHODS
-from anchorscreen.pipeline.fingerprints import digest, files_digest
-from anchorscreen.pipeline.groups import MANIFEST, Group, find_groups, member
-from anchorscreen.pipeline.plan import TABLE, Plan, Variant
-from anchorscreen.settings.analysis import Resampling, Samples, Settings
+from anchorscreen.core.costs import usual_fit_seconds
+from anchorscreen.core.plan import Plan, Task, make_plan
+from anchorscreen.core.settings import SCREEN_SETTINGS, Settings
+from anchorscreen.data.design import Design
+from anchorscreen.errors import naming
+from anchorscreen.files import DIGEST_LENGTH, PARTIAL, digest
+from anchorscreen.methods.shared.outside import FUNCTION
+from anchorscreen.methods.shared.variant import Variant
+from anchorscreen.pipeline.fingerprints import code_digest, files_digest
 
-_EXPORTED_AS_TEXT = 5e7  # values
+DIGEST = f"[0-9a-f]{{{DIGEST_LENGTH}}}"
+DESIGN = "design.json"
+_JOB_SECONDS = 120  # long beside a scheduler's delay of 7 s, and short enough to lose
 
 
 class Layout:
-    """One dataset's files. Most answers need its plan to have been written."""
+    """What follows `plan` needs the screen to have been loaded."""
 
     def __init__(self, folder: Path, settings: Settings) -> None:
-        self.folder, self.settings, self.plan_file = folder, settings, folder / "work/plan.json"
-        self.files_digest = files_digest(input_files(settings))
+        self.folder, self.settings = folder, settings
+
+    @cached_property
+    def _data_key(self) -> str:
+        values = self.settings.model_dump(mode="json", include=SCREEN_SETTINGS)
+        return digest([values, files_digest(self.settings.screen_files())])
+
+    @cached_property
+    def screen_key(self) -> str:
+        return digest([self._data_key, code_digest()])
+
+    @cached_property
+    def results_key(self) -> str:
+        others = set(self.settings.files()) - set(self.settings.screen_files())
+        return digest([self.screen_key, self.settings.model_dump(), files_digest(sorted(others))])
 
     @property
-    def plan(self) -> Plan:
-        return _read_plan(self.plan_file, self.plan_file.stat().st_mtime_ns)
+    def basis(self) -> str:
+        """What results and exported folds must share to stay side by side."""
+        return digest([self._data_key, self.settings.folds, self.settings.seed])
 
-    def files(self, *names: str) -> list[str]:
-        return [str(self.folder / name) for name in names]
+    @property
+    def work(self) -> Path:
+        return self.folder / "work" / self.screen_key
 
-    def results(self) -> list[str]:
-        """All of them, so that one that was deleted is made again."""
-        names = ["dataset.h5ad", "environments.tsv", "folds.tsv", "curves.png", "curves.pdf"]
-        names += ["report.html", "network.graphml", "provenance.json"]
-        names += [f"truth/{rule}.parquet" for rule in self.plan.truth]
-        return [*self.files(*names), *self.answer(), *self.scores(), *self.report_tables()]
+    @property
+    def staging(self) -> Path:
+        return self.work / f"results_{self.results_key}"
 
-    def answer(self) -> list[str]:
-        return self.files("work/answer.json")
-
-    def report_tables(self) -> list[str]:
-        names = ["summary", "curves", "random_band", "top_pairs", "predictions"]
-        names += ["published"] * self.settings.published
-        names += ["causalbench"] * ("differential" in self.plan.truth)
-        return self.files(*(f"{name}.tsv" for name in names))
-
-    def notes(self) -> list[str]:
-        of_methods = (f"work/notes/{variant.name}.json" for variant in self.plan.variants)
-        return self.files("work/plan.json", *of_methods, "work/prediction_notes.json")
-
-    def title(self) -> str:
-        return self.folder.name + (" (simulated)" if self.plan.simulated else "")
-
-    def exported_folds(self) -> list[str]:
-        shape = self.plan.shape
-        endings = (
-            ["h5ad", "tsv.gz"] if shape.samples * shape.genes <= _EXPORTED_AS_TEXT else ["h5ad"]
-        )
-        numbers = range(1, self.settings.folds + 1)
-        return self.files(*(f"training/fold_{k}.{ending}" for k in numbers for ending in endings))
-
-    def download(self) -> list[str]:
+    def download(self) -> list[Path]:
+        """The file that says where the download is, if there is one."""
         if self.settings.data or not self.settings.url:
             return []
-        return self.files(f"download/{self.settings.download_name()}")
+        pointer = self.work / "download.txt"
+        if pointer.exists() and not Path(downloaded_file(self.folder, pointer) or "").is_file():
+            pointer.unlink()  # the download was deleted, and has to be made again
+        return [pointer]
 
-    def pools(self) -> list[str]:
-        return self.files("work/pseudobulk.h5ad") if self.plan.shape.pooled else []
+    def is_loaded(self) -> bool:
+        return "plan" in vars(self) or (self.work / DESIGN).exists()
 
-    def samples(self) -> str:
-        return (self.pools() or self.files("dataset.h5ad"))[0]
+    @cached_property
+    def plan(self) -> Plan:
+        return read_plan(self.work / DESIGN, self.settings)
 
-    def scores(self) -> list[str]:
-        return self.files(*(f"scores/{variant.name}.parquet" for variant in self.plan.variants))
-
-    def truths(self) -> list[str]:
-        return self.files(*(f"work/truth/{rule}.npz" for rule in self.plan.truth))
-
-    def first_truth(self) -> str:
-        return self.truths()[0]
-
-    def learnt_truth(self, name: str) -> list[str]:
-        return [self.first_truth()] if name == ENSEMBLE else []
-
-    def predictor_scores(self) -> list[str]:
-        name = self.plan.predict_with
-        return self.files(f"scores/{name}.parquet") if name else []
-
-    def predictor_notes(self) -> list[str]:
-        name = self.plan.predict_with
-        return self.files(f"work/notes/{name}.json") if name else []
-
-    def drawn_on(self, name: str | None) -> list[Variant]:
-        """The variants whose subsample fits this one is made of."""
-        variant = self.plan.variant(name) if name else None
-        if variant is None or variant.method == TABLE:
-            return []
-        if variant.method == ENSEMBLE:
-            return self.plan.sources
-        return [] if variant.method in METHODS and METHODS[variant.method].baseline else [variant]
-
-    def groups(self, final: bool) -> dict[str, Group]:
-        plan, settings = self.plan, self.settings
-        names = [plan.predict_with] if final else [variant.name for variant in plan.variants]
-        protocol = {
-            **settings.part(Samples, Resampling),
-            "folds": settings.folds,
-            "final": final,
-            "jobs": min(2 * math.ceil(plan.jobs / settings.folds / 2), plan.jobs)
-            if final
-            else plan.jobs,
-            "chunks": settings.chunks,
-        }
-        variants = [variant for name in names for variant in self.drawn_on(name)]
-        return find_groups(self.folder / "work/fits", protocol, variants)
-
-    def group(self, name: str) -> Group:
-        manifest = self.folder / "work/fits" / name / MANIFEST
-        if manifest.exists():
-            return json.loads(manifest.read_bytes())
-        return {**self.groups(final=False), **self.groups(final=True)}[name]
-
-    def tallies(self, name: str | None, final: bool = False) -> list[str]:
-        keys = {digest(member(variant)) for variant in self.drawn_on(name)}
+    def tallies(self) -> list[Path]:
+        plan, chunks = self.plan, self.settings.chunks
         return [
-            self.files(f"work/fits/{title}/batch{batch}_chunk{chunk}.npz")[0]
-            for title, group in self.groups(final).items()
-            if keys & group["members"].keys()
-            for batch in range(group["protocol"]["jobs"])
-            for chunk in range(group["protocol"]["chunks"])
+            self.work / f"fits/{self._fits_key}/{key}/batch{batch}_chunk{chunk}.npz"
+            for key, group in zip(self._group_keys, plan.groups, strict=True)
+            for batch in range(len(batches(plan, group)))
+            for chunk in range(chunks)
         ]
 
-    def final_tallies(self) -> list[str]:
-        return (
-            self.tallies(self.plan.predict_with, final=True) if self.plan.shape.unperturbed else []
-        )
+    @property
+    def _fits_key(self) -> str:
+        """All that the same batch of any two groups has in common."""
+        values = self.settings.model_dump(include={"folds", "seed", "max_genes", "chunks"})
+        return digest([values, _batch_count(self.plan)])
+
+    @cached_property
+    def _group_keys(self) -> list[str]:
+        return [
+            digest([sorted(variant.key for variant in group), files_digest(_own_files(group))])
+            for group in self.plan.groups
+        ]
+
+    def group_number(self, key: str) -> int:
+        return self._group_keys.index(key)
+
+    def group_files(self, key: str) -> list[Path]:
+        return _own_files(self.plan.groups[self.group_number(key)])
+
+    def remove_unfinished(self) -> None:
+        """What killed jobs were writing."""
+        for path in list(self.folder.glob(f"work/**/{PARTIAL}*")):
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
-@cache
-def _read_plan(path: Path, _changed: int) -> Plan:
-    return Plan.model_validate_json(path.read_bytes())
+def _own_files(group: list[Variant]) -> list[Path]:
+    return group[0].options.files() if group[0].method is FUNCTION else []
+
+
+def read_plan(design: Path, settings: Settings) -> Plan:
+    with naming(settings.data):
+        return make_plan(Design.model_validate_json(design.read_bytes()), settings)
+
+
+def _batch_count(plan: Plan) -> int:
+    """Even, for two cores. The run's own methods have no say, or adding one would refit all."""
+    return plan.settings.jobs or 2 * math.ceil(usual_fit_seconds(plan) / _JOB_SECONDS / 2)
+
+
+def batches(plan: Plan, group: list[Variant]) -> list[list[Task]]:
+    tasks = plan.tasks(group)
+    count = min(_batch_count(plan), len(tasks))
+    return [tasks[len(tasks) * k // count : len(tasks) * (k + 1) // count] for k in range(count)]
+
+
+def remove_other_screens(work: Path) -> None:
+    """The working files, logs and timings of earlier data or code."""
+    for path in work.parent.iterdir():
+        if re.fullmatch(DIGEST, path.name) and path != work:
+            shutil.rmtree(path)
+    for path in [p for name in ("logs", "benchmarks") for p in work.parents[1].glob(f"{name}/*")]:
+        of_job = re.fullmatch(rf"(download|load|fit|conclude)_({DIGEST})\w*\.(log|tsv)", path.name)
+        if of_job and of_job[2] != work.name:
+            path.unlink()
+
+
+def downloaded_file(folder: Path, pointer: Path | None) -> Path | None:
+    """`pointer` is the output of the rule `download`, which must not be the file itself: Snakemake
+    deletes a rule's outputs before it runs the rule again."""
+    return pointer and folder / "download" / pointer.read_text(encoding="utf-8")

@@ -1,5 +1,6 @@
 """Figures for a paper."""
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,19 @@ _STYLE: Any = {
 _ENLARGED = 100
 
 
-def draw_curves(curves: pd.DataFrame, band: pd.DataFrame, title: str, paths: list[Path]) -> None:
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain Figure only once pyplot has been used."""
+        self.savefig(image := io.BytesIO(), format="png", dpi=110)
+        return image.getvalue()
+
+
+def draw_curves(curves: pd.DataFrame, band: pd.DataFrame, title: str) -> Figure:
     """A row for each rule and set of pairs: the first false positives, and then all of them."""
     panels = curves.groupby(["truth", "pairs"], sort=False)
     styles = looks(curves["method"])
     with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(7.2, 0.8 + 2.5 * panels.ngroups), layout="constrained")
+        figure = _Figure(figsize=(7.2, 0.8 + 2.5 * panels.ngroups), layout="constrained")
         rows = figure.subplots(panels.ngroups, 2, squeeze=False)
         for (near, wide), ((rule, pairs), panel) in zip(rows, panels, strict=True):
             chance = band[(band["truth"] == rule) & (band["pairs"] == pairs)]
@@ -36,7 +44,7 @@ def draw_curves(curves: pd.DataFrame, band: pd.DataFrame, title: str, paths: lis
             wide.set_title(f"All {panel['true_positives'].max():,} true pairs", loc="left")
         figure.suptitle(title, x=0.01, ha="left", fontweight="bold")
         figure.legend(*rows[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
-        _save(figure, paths)
+    return figure
 
 
 def _draw_panel(axes: Axes, panel: pd.DataFrame, chance: pd.DataFrame, styles: dict) -> None:
@@ -75,9 +83,9 @@ def _set_ranges(near: Axes, wide: Axes, panel: pd.DataFrame, chance: pd.DataFram
         axis.set_major_formatter(EngFormatter(sep=""))
 
 
-def draw_shifts(errors: pd.DataFrame, paths: list[Path]) -> None:
+def draw_shifts(errors: pd.DataFrame) -> Figure:
     with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(4.2, 3.2), layout="constrained")
+        figure = _Figure(figsize=(4.2, 3.2), layout="constrained")
         axes = figure.subplots()
         groups = errors.groupby(["method", "gamma"], sort=False)
         for ((method, gamma), own), colour in zip(
@@ -92,12 +100,11 @@ def draw_shifts(errors: pd.DataFrame, paths: list[Path]) -> None:
         axes.set(xlabel="Strength of the shift", ylabel="Mean squared test error")
         axes.set_title("Prediction under shifts (simulated)", loc="left", fontweight="bold")
         axes.legend()
-        _save(figure, paths)
+    return figure
 
 
-def _save(figure: Figure, paths: list[Path]) -> None:
-    for path in paths:
-        with atomic(path) as partial:
-            undated = {"CreationDate": None} if path.suffix == ".pdf" else None
-            figure.savefig(partial, dpi=220, metadata=undated)
-        figure.set_layout_engine("none")  # laying it out is half the time of saving it
+def save_figure(figure: Figure, path: Path) -> None:
+    undated = {"CreationDate": None} if path.suffix == ".pdf" else None
+    with matplotlib.rc_context(_STYLE), atomic(path) as partial:
+        figure.savefig(partial, dpi=220, metadata=undated)
+    figure.set_layout_engine("none")  # laying it out again would be half the next save's time

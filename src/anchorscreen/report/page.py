@@ -5,64 +5,41 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 
 from anchorscreen.effects.measured import Effects
-from anchorscreen.files import FORMAT_VERSION, write_text
+from anchorscreen.methods.shared.variant import Variant
 from anchorscreen.prediction.precision import RECORD
+from anchorscreen.report.paragraph import methods_paragraph
 from anchorscreen.report.quality import depth_note, principal_components
+from anchorscreen.report.render import render
 from anchorscreen.report.scatter import scatter_data, shown_pairs
 from anchorscreen.report.style import PAIR_SETS, RULES, looks
 from anchorscreen.report.verdict import trust, verdict
 from anchorscreen.validation.curves import thinned
-from anchorscreen.validation.stages import Stage
 
 _LOOKUP_EACH, _LOOKUP_ROWS = 20, 40_000
 _CURVE_POINTS = 150_000
 
 
 @dataclass
-class Results:
+class Contents:
     name: str
-    profiles: Effects
+    effects: Effects
     folds: dict[str, int]
     notes: list[str]
-    stages: set[Stage]  # that the ensemble reached
+    variants: list[Variant]
     provenance: dict[str, Any]
     tables: dict[str, pd.DataFrame]  # by the stem of the file's name
-
-
-def render(template: str, path: Path, **values: Any) -> None:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("anchorscreen.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": _plain}
-    write_text(
-        path, environment.get_template(template).render(format_version=FORMAT_VERSION, **values)
-    )
-
-
-def _plain(value: np.ndarray | pd.Series) -> list[Any]:
-    """Arrays as JSON, with four digits and null for what is missing."""
-    array = np.asarray(value)
-    if array.ndim > 1:
-        return list(array)
-    if array.dtype.kind == "f":
-        return [float(f"{v:.4g}") if v - v == 0 else None for v in array.tolist()]
-    return [None if v != v else v for v in array.tolist()]
 
 
 def _columns(table: pd.DataFrame) -> dict[str, pd.Series]:
     return dict(table.items())
 
 
-def write_report(results: Results, path: Path) -> str:
-    """Returns the answer that it opens with."""
-    profiles, screen, tables = results.profiles, results.profiles.screen, results.tables
+def write_report(results: Contents, path: Path) -> None:
+    effects, screen, tables = results.effects, results.effects.screen, results.tables
     pairs = shown_pairs(screen, tables["top_pairs"])
     views = _views(tables)
     data = {
@@ -73,8 +50,8 @@ def write_report(results: Results, path: Path) -> str:
         "scatter": scatter_data(screen, pairs, results.folds),
         "genes": list(screen.genes),
         "predictions": _lookup(tables["predictions"], screen.genes),
-        "activates": profiles.typical_own_change > 0,
-        "depths": profiles.own_change,
+        "activates": effects.typical_own_change > 0,
+        "depths": effects.own_change,
         "pca": principal_components(screen),
     }
     render(
@@ -83,10 +60,8 @@ def write_report(results: Results, path: Path) -> str:
         results=results,
         config=results.provenance["config"],
         answer=views[0]["verdict"],
-        notes=[note.partition(": ")[::2] for note in [*results.notes, depth_note(profiles)]],
-        families={method["method"] for method in results.provenance["methods"]},
-        blended=Stage.BLEND in results.stages,
-        learnt=max(results.stages, default=Stage.BLEND) > Stage.BLEND,
+        notes=[note.partition(": ")[::2] for note in [*results.notes, depth_note(effects)]],
+        paragraph=methods_paragraph(results.variants, results.provenance),
         trust=trust(tables["summary"], tables["predictions"]),
         all_perturbed=screen.genes.isin(screen.targets).all(),
         shown_pairs=pairs["rank"].max(),
@@ -95,7 +70,6 @@ def write_report(results: Results, path: Path) -> str:
         data=data,
         plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8"),
     )
-    return views[0]["verdict"]
 
 
 def _views(tables: dict[str, pd.DataFrame]) -> list[dict[str, Any]]:

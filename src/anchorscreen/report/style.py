@@ -4,25 +4,13 @@ from collections.abc import Iterable
 from itertools import cycle
 from typing import NamedTuple
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = {
-    "ensemble": "#000000",
-    "anchor": "#0072B2",
-    "lasso": "#56B4E9",
-    "lava": "#009E73",
-    "icp": "#D55E00",
-    "hidden_icp": "#E69F00",
-    "correlation": "#CC79A7",
-    "response_prior": "#777777",
-}
+from anchorscreen.methods import METHODS
+from anchorscreen.validation import truth
+
+# Paul Tol's muted colours. The methods' own are Okabe and Ito's. Both suit colour-blind readers.
 _SPARE = ("#332288", "#882255", "#999933", "#44AA99", "#AA4499", "#661100", "#117733")
 BAND = "#DDDDDD"
-RULES = {
-    "sie": "strong intervention effects",
-    "outside_controls": "outside the controls' range",
-    "zscore": "largest z-scores",
-    "differential": "differential expression",
-}
+RULES = {name: rule.title for name, rule in truth.RULES.items()}
 PAIR_SETS = {
     "all": "all pairs",
     "both_perturbed": "pairs of two targets",
@@ -37,9 +25,11 @@ class Look(NamedTuple):
 
 def looks(names: Iterable[str]) -> dict[str, Look]:
     """A method keeps its colour. Its further settings, and outside methods, take spare ones."""
-    spare, unused, result = cycle(_SPARE), dict(_COLOURS), {}
+    spare, unused, result = cycle(_SPARE), dict(METHODS), {}
     for name in dict.fromkeys(names):
         family = next((key for key in unused if f"{name}_".startswith(f"{key}_")), None)
-        colour = unused.pop(family) if family else next(spare)
-        result[name] = Look(colour, name in ("correlation", "response_prior"))
+        method = unused.pop(family) if family else None
+        result[name] = Look(
+            (method and method.colour) or next(spare), bool(method and method.baseline)
+        )
     return result

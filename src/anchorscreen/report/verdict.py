@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from anchorscreen.methods.registry import PRIOR
+from anchorscreen.methods.response_prior import PRIOR
 from anchorscreen.report.style import PAIR_SETS, RULES
 
 

@@ -1,1 +1,1 @@
-"""Each setting once, with its default and description. Flags, schema and docs follow."""
+"""Each setting once, with its default and description. Flags and docs follow."""

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
-from pydantic import WithJsonSchema as _Schema
 
 from anchorscreen.errors import InputError, nearest
 
@@ -18,7 +17,6 @@ Many = Annotated[
 FilePath = Annotated[
     str,
     BeforeValidator(lambda value: value.__fspath__() if hasattr(value, "__fspath__") else value),
-    _Schema({"type": "string", "format": "path"}),
 ]
 
 

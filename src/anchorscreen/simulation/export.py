@@ -1,17 +1,20 @@
 """Writing a simulated screen in the format that its file name asks for."""
 
+import re
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from anchorscreen.data.dataset import open_dataset
 from anchorscreen.errors import InputError
 from anchorscreen.files import atomic
 from anchorscreen.io.conventions import CONTROL, INTERVENTIONAL, OBSERVATIONAL
 from anchorscreen.io.formats.tables import SIMULATED_CORNER
 from anchorscreen.io.raw import Raw, dense, row_blocks
 from anchorscreen.io.store import write_h5ad
-from anchorscreen.settings.reading import Simulation
+from anchorscreen.settings.reading import Reading, Simulation
 from anchorscreen.simulation.screens import simulate_raw
 
 _TABLES = (".tsv", ".csv", ".tsv.gz", ".csv.gz")
@@ -22,6 +25,8 @@ def write_simulated(path: Path, settings: Simulation) -> list[Path]:
     ending = next((e for e in (".h5ad", ".rdata", *_TABLES) if path.name.lower().endswith(e)), None)
     if ending is None or (settings.size == "cells" and ending != ".h5ad"):
         raise InputError(f"{path}: name an .h5ad file or, for a bulk screen, .tsv, .csv or .RData.")
+    effects = path.with_name(path.name[: -len(ending)] + ".effects.tsv")
+    _check_free(path, effects)
     raw, network = simulate_raw(settings)
     if ending == ".h5ad":
         is_control = raw.obs["perturbation"] == CONTROL
@@ -31,10 +36,35 @@ def write_simulated(path: Path, settings: Simulation) -> list[Path]:
     else:
         with atomic(path) as partial:
             _write_rdata(partial, raw) if ending == ".rdata" else _write_table(partial, raw, ending)
-    effects = path.with_name(path.name[: -len(ending)] + ".effects.tsv")
     with atomic(effects) as partial:
         network.effects().to_csv(partial, sep="\t", index=False)
     return [path, effects]
+
+
+def _check_free(screen: Path, effects: Path) -> None:
+    """Only an earlier simulation is replaced: its effects are written last, and name its genes."""
+    is_ours = False
+    if effects.is_file():
+        with effects.open("rb") as file:
+            is_ours = (
+                re.fullmatch(rb"cause\tresponse\teffect\n(SIM.*)?", file.read(99), re.DOTALL)
+                is not None
+            )
+    taken = [] if is_ours or not effects.exists() else [effects]
+    if screen.exists() and not (
+        is_ours and screen.stat().st_mtime <= effects.stat().st_mtime and _is_simulated(screen)
+    ):
+        taken = [screen]
+    if taken:
+        raise InputError(
+            f"{taken[0]}: it exists, and `simulate` did not write it. Choose another name."
+        )
+
+
+def _is_simulated(path: Path) -> bool:
+    with suppress(InputError), ExitStack() as opened:
+        return open_dataset(path, Reading(), opened).simulated
+    return False
 
 
 def _write_table(path: Path, raw: Raw, ending: str) -> None:

@@ -1,22 +1,10 @@
-"""Which perturbations are held out together, and which samples train."""
-
-from collections.abc import Iterable
+"""Which samples train in a fold, and in each of its subsamples."""
 
 import numpy as np
 
+from anchorscreen.data.design import ALL_DATA
+from anchorscreen.data.folds import held_out_of
 from anchorscreen.data.screen import Screen
-
-ALL_DATA = 0  # the fold that holds nothing out; the others count from 1
-
-
-def assign_folds(targets: Iterable[str], folds: int, seed: int) -> dict[str, int]:
-    names = sorted(targets)
-    places = np.random.default_rng(seed).permutation(len(names))
-    return {name: int(place % folds) + 1 for name, place in zip(names, places, strict=True)}
-
-
-def held_out_of(folds: dict[str, int], number: int) -> set[str]:
-    return {name for name, fold in folds.items() if fold == number}
 
 
 class Fold:
@@ -28,7 +16,7 @@ class Fold:
     def __init__(
         self, screen: Screen, folds: dict[str, int], number: int, max_genes: int | None = None
     ) -> None:
-        self.number = number
+        self.number, self.n_genes = number, len(screen.genes)
         held_out = held_out_of(folds, number)
         rows = screen.rows_without(held_out)
         # Controls first, so that the pooled environments need no second ordering of the rows.
@@ -60,3 +48,12 @@ class Fold:
         chosen = np.isin(screen.codes, rng.permutation(count)[: (count + 1) // 2])
         chosen[rng.permutation(controls)[: (len(controls) + 1) // 2]] = True
         return np.flatnonzero(chosen)
+
+    def fits_without(self, seed: int, subsamples: int) -> np.ndarray:
+        """For each training gene, how many of the subsamples never perturb it."""
+        fits, screen = np.zeros(len(self.genes)), self.training
+        samples, genes = screen.hits.nonzero()
+        for subsample in range(subsamples):
+            drawn = np.isin(samples, self.half(seed, subsample))
+            fits += np.bincount(genes[drawn], minlength=len(fits)) == 0
+        return fits

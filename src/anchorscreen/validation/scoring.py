@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from anchorscreen.methods.edges import Edges
-from anchorscreen.methods.registry import PRIOR
+from anchorscreen.methods.response_prior import PRIOR
+from anchorscreen.methods.shared.edges import Edges
 from anchorscreen.validation.chance import Resamples, chance_precision, random_band
 from anchorscreen.validation.curves import Curve
 from anchorscreen.validation.truth import TRUE, UNDEFINED

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from anchorscreen.files import atomic
-from anchorscreen.methods.edges import Edges
+from anchorscreen.methods.shared.edges import Edges
 
 # Sums of multiples of this are exact, so that no order of adding can break a tie.
 _QUANTUM = 2.0**-38
@@ -34,16 +34,6 @@ class Tally(NamedTuple):
         keys, places = np.unique(keys, return_inverse=True)
         return cls(keys, *(np.bincount(places, column, len(keys)) for column in columns))
 
-    @classmethod
-    def read(cls, paths: list[Path], name: str, fold: int) -> "Tally":
-        """The sum of one fold's tallies that are stored under `name`."""
-        parts = []
-        for path in paths:
-            with np.load(path) as file:
-                if f"{name}.{fold}.keys" in file:
-                    parts.append(cls._make(file[f"{name}.{fold}.{field}"] for field in cls._fields))
-        return cls.summed(parts)
-
     def pairs(self, n_genes: int) -> tuple[np.ndarray, np.ndarray]:
         return np.divmod(self.keys, n_genes)
 
@@ -60,12 +50,26 @@ class Tally(NamedTuple):
         return Edges(cause, response, score, self.coefficient / self.counts)
 
 
-def write_tallies(path: Path, by_fold: dict[int, dict[str, Tally]]) -> None:
+Tallies = dict[tuple[str, int], Tally]  # by the variant's key and the fold's number
+
+
+def write_tallies(path: Path, tallies: Tallies) -> None:
     arrays: dict[str, Any] = {
-        f"{name}.{fold}.{field}": column
-        for fold, tallies in by_fold.items()
-        for name, tally in tallies.items()
+        f"{key}.{fold}.{field}": column
+        for (key, fold), tally in tallies.items()
         for field, column in tally._asdict().items()
     }
     with atomic(path) as partial:
         np.savez(partial, **arrays)
+
+
+def read_tallies(paths: list[Path]) -> Tallies:
+    """The sums over the files."""
+    tallies: Tallies = {}
+    for path in paths:
+        with np.load(path) as file:
+            for key, fold in {tuple(name.split(".")[:2]) for name in file}:
+                tally = Tally._make(file[f"{key}.{fold}.{field}"] for field in Tally._fields)
+                earlier = tallies.get((key, int(fold)))
+                tallies[key, int(fold)] = Tally.summed([earlier, tally]) if earlier else tally
+    return tallies

@@ -1,4 +1,0 @@
-from anchorscreen.pipeline.job import run
-from anchorscreen.pipeline.steps.provenance import provenance
-
-run(provenance)

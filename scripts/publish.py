@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from anchorscreen.io.folder import ResultsFolder
+from anchorscreen.pipeline.job import run
+from anchorscreen.pipeline.layout import remove_other_screens
+
+
+def main(staging: Path, folder: Path, key: str, basis: str) -> None:
+    """Put finished results in the place of the earlier ones."""
+    ResultsFolder(folder).publish(staging, key=key, basis=basis)
+    remove_other_screens(staging.parent)
+
+
+run(main)

@@ -1,4 +1,0 @@
-from anchorscreen.pipeline.job import run
-from anchorscreen.pipeline.steps.scores import score
-
-run(score)

@@ -1,4 +1,0 @@
-from anchorscreen.pipeline.job import run
-from anchorscreen.pipeline.steps.split import split
-
-run(split)

@@ -1,0 +1,1 @@
+"""A validation from its settings to its results. `validate` and the rules both call this."""

@@ -1,0 +1,152 @@
+"""From the tallied fits to everything that a run reports."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anchorscreen.core.held_out import HeldOutScores
+from anchorscreen.core.plan import Plan
+from anchorscreen.core.provenance import provenance
+from anchorscreen.core.results import Item, Results, title_of
+from anchorscreen.core.study import Study
+from anchorscreen.data.design import ALL_DATA
+from anchorscreen.data.neighbours import neighbour_pairs
+from anchorscreen.data.screen import Screen
+from anchorscreen.io.result_tables import Pairs
+from anchorscreen.methods.shared.edges import Edges
+from anchorscreen.prediction.untried import predict_untried
+from anchorscreen.progress import say
+from anchorscreen.report.verdict import verdict
+from anchorscreen.validation import published
+from anchorscreen.validation.causalbench import causalbench
+from anchorscreen.validation.leaders import leading_pairs
+from anchorscreen.validation.scoring import Judge, restricted, score_methods
+from anchorscreen.validation.tally import Tallies
+from anchorscreen.validation.truth import TRUE, Truth, find_truth
+
+Files = dict[str, Any]  # by name: a table, a graph, AnnData, or an Item
+
+
+def conclude(
+    name: str, study: Study, plan: Plan, tallies: Tallies, download: Path | None = None
+) -> Results:
+    screen, settings = study.screen, plan.settings
+    neighbours = neighbour_pairs(screen.var, settings.coordinates, settings.neighbour_window)
+    truths = {rule: find_truth(study.effects, rule, settings) for rule in plan.truth}
+    judges = {rule: Judge(screen.causes, truth.states) for rule, truth in truths.items()}
+    scores = HeldOutScores(study, plan, tallies)
+    files: Files = {
+        **_dataset_files(study),
+        **{f"scores/{method}.parquet": table for method, table in scores.tables().items()},
+        **{f"truth/{rule}.parquet": _true_pairs(screen, truth) for rule, truth in truths.items()},
+        **_validation_files(study, plan, scores, judges, neighbours),
+        **_prediction_files(study, plan, scores, judges[plan.truth[0]], neighbours),
+    }
+    for note in scores.notes:
+        say(f"{name}: {note}")
+    summary = files["summary.tsv"]
+    first = summary[(summary["truth"] == plan.truth[0]) & (summary["pairs"] == plan.pairs[0])]
+    about = {"name": name, "answer": verdict(first), "notes": [*plan.notes, *scores.notes]}
+    record = provenance(plan, download) | about
+    files |= _report_files(study, plan, record, files)
+    return Results(record, {key: Item.of(value) for key, value in files.items()})
+
+
+def _dataset_files(study: Study) -> Files:
+    environments = study.screen.obs[["perturbation", "environment"]].reset_index(names="sample")
+    return {
+        "dataset.h5ad": study.dataset(),
+        "labels.tsv": study.labels(),
+        "environments.tsv": environments,
+        "folds.tsv": study.folds_table(),
+    }
+
+
+def _true_pairs(screen: Screen, truth: Truth) -> Pairs:
+    row, response = np.nonzero(truth.states == TRUE)
+    part = {
+        "cause": screen.causes[row],
+        "response": response,
+        "effect": truth.effects[row, response],
+    }
+    return Pairs(screen.genes, {"effect": np.float64}, lambda: [part])
+
+
+def _validation_files(
+    study: Study, plan: Plan, scores: HeldOutScores, judges: dict[str, Judge], neighbours: Any
+) -> Files:
+    screen, settings, leaders = study.screen, plan.settings, []
+    is_target = screen.genes.isin(screen.targets)
+    by_set = {
+        (rule, pairs): Judge(
+            screen.causes, restricted(judge.states, screen.causes, pairs, is_target, neighbours)
+        )
+        for rule, judge in judges.items()
+        for pairs in plan.pairs
+    }
+
+    def scored() -> Iterator[tuple[str, Edges]]:
+        for name, edges in scores:
+            leaders.append(
+                leading_pairs(name, edges, screen.genes, judges, neighbours, settings.seed)
+            )
+            yield name, edges
+
+    summary, curves, band = score_methods(scored(), by_set, settings.seed)
+    files = {"summary.tsv": summary, "curves.tsv": curves, "random_band.tsv": band}
+    files["top_pairs.tsv"] = pd.concat(leaders)
+    if "differential" in plan.truth:
+        files["causalbench.tsv"] = causalbench(screen, files["top_pairs.tsv"])
+    if settings.published:
+        judge = Judge(screen.causes, find_truth(study.effects, published.RULE, settings).states)
+        files["published.tsv"] = published.beside_published(screen, judge, scores)
+    return {name: table.reset_index(drop=True) for name, table in files.items()}
+
+
+def _prediction_files(
+    study: Study, plan: Plan, scores: HeldOutScores, judge: Judge, neighbours: Any
+) -> Files:
+    blocks: Iterator[Edges] = iter(())
+    variant, held_out = plan.predictor, Edges.joined([])
+    if variant:
+        final = scores.fold_scores(ALL_DATA)
+        blocks = (block() for block in scores.noting(final, variant, final.fold.causes))
+        held_out = scores.edges(variant.name)
+    if study.effects.typical_own_change > 0:
+        scores.notes.append("predictions: the targets rise, so these are for activations")
+    return predict_untried(
+        variant, blocks, held_out, study.effects, judge, neighbours, plan.settings.seed
+    )
+
+
+def _report_files(study: Study, plan: Plan, record: dict[str, Any], files: Files) -> Files:
+    """Made only when they are saved, since drawing takes as long as validating a small screen."""
+    tables = {Path(name).stem: table for name, table in files.items() if name.endswith(".tsv")}
+
+    @cache
+    def figure() -> Any:
+        from anchorscreen.report.figures import draw_curves
+
+        return draw_curves(tables["curves"], tables["random_band"], title_of(record))
+
+    def write_figure(path: Path) -> None:
+        from anchorscreen.report.figures import save_figure
+
+        save_figure(figure(), path)
+
+    def write_page(path: Path) -> None:
+        from anchorscreen.report.page import Contents, write_report
+
+        about = (record["notes"], plan.variants, record, tables)
+        write_report(Contents(record["name"], study.effects, study.folds, *about), path)
+
+    drawn = partial(Item, None)
+    return {
+        "curves.png": drawn(write_figure),
+        "curves.pdf": drawn(write_figure),
+        "report.html": drawn(write_page),
+    }

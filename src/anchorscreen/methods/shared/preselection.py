@@ -1,0 +1,58 @@
+"""Each response's candidates and their moments by environment, which both ICPs start from."""
+
+import numpy as np
+
+from anchorscreen.methods.icp import InvarianceOptions
+from anchorscreen.methods.shared.edges import Edges
+from anchorscreen.methods.shared.training import Training
+from anchorscreen.solvers.candidates import select_candidates
+from anchorscreen.solvers.corrections import least_squares
+from anchorscreen.solvers.environments import Regressions
+
+
+def preselect(training: Training, options: InvarianceOptions) -> tuple[Regressions, np.ndarray]:
+    """The regressions, centred at the controls' mean, and their products."""
+    training, bounds = training.by_environment(options.environments)
+
+    def compute() -> tuple[Regressions, np.ndarray]:
+        moments, controls = training.moments, training.screen.is_control
+        gram = moments.gram
+        candidates = training.sweep(
+            least_squares(moments),
+            lambda batch: select_candidates(
+                gram, batch, moments.squares, options.selection, options.max_predictors
+            ),
+        )
+        variables = np.column_stack([np.vstack(candidates), training.responses])
+        origin = moments.times(controls[:, None] / max(controls.sum(), 1))[0]
+        regressions = Regressions(
+            moments.blocks, bounds, variables, training.left_out, training.starts, origin,
+            training.workers,
+        )  # fmt: skip
+        return regressions, regressions.products()
+
+    return training.shared(
+        (options.environments, options.selection, options.max_predictors), compute
+    )
+
+
+def tested_edges(
+    training: Training, options: InvarianceOptions, slopes: np.ndarray, pvalues: np.ndarray
+) -> Edges:
+    """The candidates with p < 1, scored by −log₁₀ p."""
+    regressions, products = preselect(training, options)
+    row, slot = np.nonzero((pvalues < 1) & (regressions.variables[:, :-1] >= 0))
+    cause, response = regressions.variables[row, slot], regressions.variables[row, -1]
+    pooled = products.sum(axis=1)
+    squares = pooled.diagonal(axis1=1, axis2=2) - pooled[:, -1] ** 2 / np.maximum(
+        pooled[:, -1, -1:], 1
+    )
+    slope, pvalue = slopes[row, slot], pvalues[row, slot]
+    return Edges(
+        cause,
+        response,
+        -np.log10(np.maximum(pvalue, 1e-300)),
+        training.moments.unscaled(slope, cause, response),
+        slope * np.sqrt(squares[row, slot] / squares[row, -2]),
+        pvalue,
+    )

@@ -1,0 +1,93 @@
+"""One set of training samples, and the work on them that methods share."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from anchorscreen.data.screen import Screen
+from anchorscreen.methods.lasso import LassoOptions
+from anchorscreen.methods.shared.edges import Edges
+from anchorscreen.parallel import thread_map
+from anchorscreen.solvers.corrections import Objective
+from anchorscreen.solvers.gram import Batch
+from anchorscreen.solvers.moments import Moments
+from anchorscreen.solvers.path import Problem, trace_paths
+
+Result = TypeVar("Result")
+_BATCH_RESPONSES = 512
+_BATCH_ENTRIES = 2**18  # of left-out rows, so that a batch's corrections stay in the cache
+
+
+class Training:
+    """Methods fit `responses`, or else every gene."""
+
+    def __init__(
+        self,
+        screen: Screen,
+        workers: int = 1,
+        responses: np.ndarray | None = None,
+    ) -> None:
+        self.screen, self.workers = screen, workers
+        responses = np.arange(len(screen.genes)) if responses is None else responses
+        hits = screen.hits.tocsc()
+        # Responses without a knockout of their own come first, as they share one correction.
+        self.responses = responses[np.argsort(np.diff(hits.indptr)[responses] > 0, kind="stable")]
+        own = hits[:, self.responses]
+        self.left_out, self.starts = own.indices.astype(np.int64), own.indptr.astype(np.int64)
+        self._shared: dict[Hashable, Any] = {}
+
+    @cached_property
+    def moments(self) -> Moments:
+        rows, size = np.arange(len(self.screen.obs)), len(self.screen.genes)
+        return Moments(self.screen.take, rows, size, self.workers)
+
+    def shared(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """Compute something once for all the methods that ask for it."""
+        if key not in self._shared:
+            self._shared[key] = compute()
+        return self._shared[key]
+
+    def by_environment(self, column: str) -> tuple["Training", np.ndarray]:
+        """These samples with each environment's together, and where each environment starts."""
+        codes = pd.factorize(self.screen.column(column))[0]
+        bounds = np.concatenate([[0], np.cumsum(np.bincount(codes))])
+        if (np.diff(codes) >= 0).all():
+            return self, bounds
+        screen = self.screen.subset(np.argsort(codes, kind="stable"))
+        return self.shared(column, lambda: Training(screen, self.workers, self.responses)), bounds
+
+    def sweep(self, objective: Objective, solve: Callable[[Batch], Result]) -> list[Result]:
+        """Solve for the responses in batches, each response without its own knockouts."""
+        weight = np.arange(len(self.responses)) // _BATCH_RESPONSES
+        weight += self.starts[:-1] * objective.moments.size // _BATCH_ENTRIES
+        cuts = [0, *(np.flatnonzero(np.diff(weight)) + 1), len(self.responses)]
+
+        def run(k: int) -> Result:
+            starts = self.starts[cuts[k] : cuts[k + 1] + 1]
+            left_out = self.left_out[starts[0] : starts[-1]]
+            responses = self.responses[cuts[k] : cuts[k + 1]]
+            return solve(objective.batch(responses, left_out, starts - starts[0]))
+
+        return thread_map(run, range(len(cuts) - 1), self.workers)
+
+    def lasso(self, objective: Objective, options: LassoOptions, **terms: Any) -> Edges:
+        """Every response's lasso on an objective. `terms` are further fields of the Problem."""
+        n_genes, moments, gram = len(self.screen.genes), objective.moments, objective.gram
+        most = len(moments.rows) if options.alpha else options.max_predictors
+        problem = Problem(n_genes, most, options.alpha or 0.0, **terms)
+
+        def solve(batch: Batch) -> Edges:
+            paths = trace_paths(gram, batch, moments.squares, problem)
+            if not paths.converged.all():
+                stuck = self.screen.genes[batch.responses[~paths.converged]]
+                raise ArithmeticError(f"the lasso path did not converge for {list(stuck[:5])}")
+            row, slot = np.nonzero((paths.variables >= 0) & (paths.variables < n_genes))
+            cause, response = paths.variables[row, slot], batch.responses[row]
+            coefficient = moments.unscaled(paths.coefficients[row, slot], cause, response)
+            standardised = paths.standardised[row, slot]
+            return Edges(cause, response, np.abs(standardised), coefficient, standardised)
+
+        return Edges.joined(self.sweep(objective, solve))

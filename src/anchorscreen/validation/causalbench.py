@@ -1,0 +1,23 @@
+"""CausalBench's two statistics for each method's leading pairs."""
+
+import pandas as pd
+
+from anchorscreen.data.screen import Screen
+from anchorscreen.effects.differential import pair_statistics
+
+_TOPS, _LEVEL = (100, 1000), 0.05
+
+
+def causalbench(screen: Screen, leaders: pd.DataFrame) -> pd.DataFrame:
+    """Count Mann-Whitney hits, and average the Wasserstein distance from the controls."""
+    pairs = leaders[["cause", "response"]].drop_duplicates()
+    numbers = (screen.genes.get_indexer(pairs[name]) for name in pairs)
+    pairs[["pvalue", "distance"]] = pair_statistics(screen, *numbers)
+    rows = [
+        (method, top, len(part), (part["pvalue"] < _LEVEL).sum(), part["distance"].mean())
+        for method, own in leaders.merge(pairs, how="left").groupby("method", sort=False)
+        for top in _TOPS
+        for part in [own[own["rank"] <= top].dropna(subset="pvalue")]
+    ]
+    columns = ["method", "top", "n_pairs", "mann_whitney_hits", "mean_wasserstein"]
+    return pd.DataFrame(rows, columns=columns)

@@ -1,0 +1,67 @@
+"""Any method's scored pairs in one fold, from its tallies or from its predicted profiles."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from anchorscreen.effects.measured import Effects
+from anchorscreen.methods.shared.edges import Edges
+from anchorscreen.methods.shared.fold import Profiles, TrainingFold
+from anchorscreen.methods.shared.variant import Variant
+from anchorscreen.spans import spans
+from anchorscreen.validation.folds import Fold
+from anchorscreen.validation.tally import Tallies
+from anchorscreen.validation.truth import find_truth
+
+_BLOCK_PAIRS = 2**22
+
+# Gives all the pairs of some causes. Until it is called, they take less memory.
+Block = Callable[[], Edges]
+
+
+class FoldScores:
+    """`effects` are the whole screen's, of which methods see the training rows alone."""
+
+    def __init__(
+        self, fold: Fold, effects: Effects, tallies: Tallies, sources: list[Variant], rule: str,
+        settings: Any, workers: int,
+    ) -> None:  # fmt: skip
+        self.fold, self._tallies = fold, tallies
+        fits = fold.fits_without(settings.seed, settings.subsamples if sources else 0)
+        unseen = set(effects.screen.targets) - set(fold.training.targets)
+        self.training = TrainingFold(
+            fold.training,
+            lambda: effects.without(unseen, fold.genes),
+            rule,
+            lambda own: find_truth(own, rule, settings).states,
+            settings,
+            workers,
+            {source.method.name: self._selections(source, fits) for source in sources},
+        )
+
+    def blocks(self, variant: Variant, causes: np.ndarray) -> Iterator[Block]:
+        """The pairs of `causes`, which are numbered as in the whole screen, and rise."""
+        fold, predict = self.fold, variant.method.predict
+        if len(causes) == 0 or len(fold.training.obs) < 2:
+            return
+        if predict is None:
+            edges = self._tallies[variant.key, fold.number].ranked(fold.n_genes, variant.subsamples)
+            yield partial(Edges, *edges.where(np.isin(edges.cause, causes)))
+            return
+        rows = np.searchsorted(fold.genes, causes)
+        for part in spans(len(rows), max(_BLOCK_PAIRS // len(fold.genes), 1)):
+            profiles = predict(self.training, fold.training.genes[rows[part]], variant.options)
+            yield partial(_pairs, rows[part], fold.genes, profiles)
+
+    def _selections(self, source: Variant, fits: np.ndarray) -> Edges:
+        fold, tally = self.fold, self._tallies[source.key, self.fold.number]
+        cause, response = (np.searchsorted(fold.genes, g) for g in tally.pairs(fold.n_genes))
+        return Edges(cause, response, tally.counts / fits[cause], tally.coefficient / fits[cause])
+
+
+def _pairs(rows: np.ndarray, genes: np.ndarray, profiles: Profiles) -> Edges:
+    edges = Edges.of_matrix(rows, profiles.score, profiles.coefficient).renumbered(genes)
+    unscored = np.isnan(edges.score)
+    return edges.where(~unscored) if unscored.any() else edges
