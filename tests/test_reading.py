@@ -141,9 +141,8 @@ def test_missing_values_in_any_spelling(tmp_path):
     ("content", "message"),
     [
         (TSV.replace(str(TABLE.iloc[2, 3]), "oops"), "line 4, column 'HLA-A': 'oops' is not a"),
-        (TSV.replace(str(TABLE.iloc[2, 3]), "inf"), "'inf' is not a finite number"),
         (TSV.replace("HLA-A\tNA", "HLA-A\tHLA-A"), "duplicate genes: 'HLA-A'"),
-        (TABLE.assign(last=["ND"] * 6 + [1.2, 1.3]).to_csv(), "'ND' is not a finite number"),
+        (TABLE.assign(last=["ND"] * 6 + [1.2, 1.3]).to_csv(), "'ND' is not a number"),
         ("sample;A;B\nwt;1.234;5\nA;2;12.000\n", "Set `decimal`"),
         (TSV[:-30], "line 9 has"),
         ("", "no table"),
@@ -264,15 +263,15 @@ def test_the_same_counts_give_the_same_scores_in_every_format(strip, counts, tmp
 def test_one_stray_column_does_not_switch_normalisation_off(counts, tmp_path):
     table = counts.to_df().join(counts.obs)
     expected = read(saved(tmp_path, table.to_csv())).X
-    path = saved(tmp_path, table.assign(RIN=8.5).to_csv())
-    with pytest.raises(InputError, match="raw counts, except in 'RIN'"):
+    path = saved(tmp_path, table.assign(purity=8.5).to_csv())
+    with pytest.raises(InputError, match="raw counts, except in 'purity'"):
         read(path)
-    np.testing.assert_array_equal(read(path, annotations="RIN").X, expected)
-    anndata.AnnData(counts.to_df().assign(RIN=8.5).astype(float), counts.obs).write_h5ad(
+    np.testing.assert_array_equal(read(path, annotations="purity").X, expected)
+    anndata.AnnData(counts.to_df().assign(purity=8.5).astype(float), counts.obs).write_h5ad(
         tmp_path / "a.h5ad"
     )
-    np.testing.assert_array_equal(read(tmp_path / "a.h5ad", annotations="RIN").X, expected)
-    usual = table.assign(age=3, **{"library size": 9000, "S.Score": -0.2})
+    np.testing.assert_array_equal(read(tmp_path / "a.h5ad", annotations="purity").X, expected)
+    usual = table.assign(age=3, RIN=8.5, **{"library size": 9000, "S.Score": -0.2})
     np.testing.assert_array_equal(read(saved(tmp_path, usual.to_csv())).X, expected)
 
 

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from anchorscreen.data.genes import alias_table, name_genes
-from anchorscreen.data.samples import join_sheet, label_samples
+from anchorscreen.data.samples import as_labelled, label_samples
+from anchorscreen.data.sheets import join_sheet
 from anchorscreen.data.values import AS_SET, Normaliser, Values
 from anchorscreen.errors import InputError
 from anchorscreen.files import FORMAT_VERSION
@@ -81,11 +82,14 @@ def open_dataset(
     def naming_source() -> AbstractContextManager[None]:
         return nullcontext() if isinstance(source, anndata.AnnData) else reading_file(Path(source))
 
-    sheet, alias_rows = None, []
+    sheet, corrections, alias_rows = None, None, []
     if reading.sample_sheet:
         own_tab = reading.model_copy(update={"worksheet": reading.sample_worksheet})
         with reading_file(Path(reading.sample_sheet)):
             sheet = read_records(Path(reading.sample_sheet), own_tab)
+    if reading.labels:
+        with reading_file(Path(reading.labels)):  # as anchorscreen writes it, whatever the data are
+            corrections = read_records(Path(reading.labels), Reading())
     if reading.aliases:
         with reading_file(Path(reading.aliases)):
             alias_rows = [row for _, row in read_rows(Path(reading.aliases), reading)]
@@ -100,9 +104,9 @@ def open_dataset(
             listed = set() if sheet is None else set(sheet.to_numpy().ravel())
             raw = open_raw(path, reading, listed, opened)
         if sheet is not None:
-            raw.obs, notes = join_sheet(raw.obs, sheet)
+            raw.obs, notes = join_sheet(raw.obs, sheet, reading)
             raw.notes += notes
-        dataset = prepare(raw, reading, alias_rows)
+        dataset = prepare(raw, reading, alias_rows, corrections)
     blocks = dataset.blocks
 
     def named_blocks() -> Iterator[Matrix]:
@@ -113,7 +117,12 @@ def open_dataset(
     return dataset
 
 
-def prepare(raw: Raw, reading: Reading, alias_rows: list[list[str]] | None = None) -> Dataset:
+def prepare(
+    raw: Raw,
+    reading: Reading,
+    alias_rows: list[list[str]] | None = None,
+    corrections: pd.DataFrame | None = None,
+) -> Dataset:
     if tuple(raw.matrix.shape) != (len(raw.obs), len(raw.var)):
         raise InputError(
             f"the matrix is {' by '.join(map(str, raw.matrix.shape))}, but {len(raw.obs)} samples "
@@ -128,6 +137,7 @@ def prepare(raw: Raw, reading: Reading, alias_rows: list[list[str]] | None = Non
         raw.implied = {**raw.implied, "normalize": "none"}
     defaults = Reading()
     implied = {k: v for k, v in raw.implied.items() if getattr(reading, k) == getattr(defaults, k)}
+    implied["exclude"] = [*reading.exclude, *raw.implied.get("exclude", [])]
     reading = reading.model_copy(update=implied)
     n_given = len(raw.obs)
     if reading.control_data:
@@ -136,7 +146,9 @@ def prepare(raw: Raw, reading: Reading, alias_rows: list[list[str]] | None = Non
     genes = name_genes(raw.var, reading, alias_table(alias_rows or []))
     if len(genes.var) < 2:
         raise InputError("it has fewer than two genes.")
-    samples = label_samples(raw.obs, genes, reading, np.arange(len(raw.obs)) >= n_given)
+    added = np.arange(len(raw.obs)) >= n_given
+    labelled = as_labelled(raw.obs, raw.uns, reading)
+    samples = labelled or label_samples(raw.obs, genes, reading, added, corrections)
     obs, notes = _storable(samples.obs), [*raw.notes, *genes.notes, *samples.notes]
     obs.index = anndata.utils.make_index_unique(obs.index)
     if reading.relative:
@@ -144,6 +156,8 @@ def prepare(raw: Raw, reading: Reading, alias_rows: list[list[str]] | None = Non
     average = reading.duplicates == "mean"
     values = Values(raw.matrix, samples.kept, genes.merge, average, genes.var.index, raw.var.index)
     normaliser = Normaliser(values, obs, notes, reading)
+    if labelled and normaliser.method == "none" and genes.merge is None and not reading.layer:
+        notes[:] = list(raw.uns["notes"])  # nothing has changed, so how it was first read holds
     dataset = Dataset(
         obs, _storable(genes.var), notes, raw.simulated, normaliser.blocks, samples.labels
     )

@@ -32,12 +32,14 @@ class Synonyms:
 
     def __init__(self) -> None:
         self._known: dict[str, set[str]] = {}
+        self.spellings: set[str] = set()
 
     def add_layer(self, pairs: list[tuple[str, str]]) -> None:
         layer = defaultdict(set)
         for other, name in pairs:
             if other.strip():
                 layer[lookup_key(other)].add(name)
+        self.spellings.update(other.strip() for other, _ in pairs)
         self._known = {**layer, **self._known}
 
     def get(self, other: str) -> str | None:
@@ -66,6 +68,10 @@ class Genes:
             return name
         return self._synonyms.get(name) or self._synonyms.get(self.standard(name))
 
+    def is_spelt(self, name: str) -> bool:
+        """Whether the file or `aliases` write a gene's name in just this letter case."""
+        return name in self._synonyms.spellings or name in self._aliases.spellings
+
     def standard(self, name: str) -> str:
         return self._aliases.get(name) or name
 
@@ -82,7 +88,7 @@ def name_genes(var: pd.DataFrame, reading: Reading, aliases: Synonyms) -> Genes:
     if (final == "").any():
         raise InputError(f"gene number {np.argmax(final == '') + 1} has no name.")
     notes, keep = [], np.ones(len(var), dtype=bool)
-    kinds = var.get("feature_types", pd.Series()).astype(str).to_numpy()
+    kinds = var.get("feature_types", var.get("feature_type", pd.Series())).astype(str).to_numpy()
     if "Gene Expression" in kinds and not (keep := kinds == "Gene Expression").all():
         notes.append(f"dropped: {(~keep).sum()} features of type {some(np.unique(kinds[~keep]))}")
     if (aside := keep & given.isin(reading.annotations)).any():

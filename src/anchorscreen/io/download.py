@@ -44,8 +44,7 @@ def download(urls: list[str], checksum: str | None, folder: Path, pause: float =
     from one of `urls`. No file is replaced.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    checksum = checksum and checksum.lower()
-    if present := _present(urls, checksum, folder):
+    if present := already_downloaded(urls, checksum, folder):
         return present
     failures = {}
     for attempt in range(ATTEMPTS):
@@ -53,7 +52,7 @@ def download(urls: list[str], checksum: str | None, folder: Path, pause: float =
         for url in urls:
             try:
                 with TemporaryDirectory(prefix=PARTIAL, dir=folder) as scratch:
-                    file, name = _fetch(url, checksum, Path(scratch))
+                    file, name = _fetch(url, checksum and checksum.lower(), Path(scratch))
                     path = file.rename(_free_path(folder, _with_suffix(name, file)))
             except _FAILURES as error:
                 failures[url] = _reason(error)
@@ -71,7 +70,8 @@ def _marker(folder: Path, url: str) -> Path:
     return folder / f".from-{hashlib.sha256(url.encode()).hexdigest()[:16]}"
 
 
-def _present(urls: list[str], checksum: str | None, folder: Path) -> Path | None:
+def already_downloaded(urls: list[str], checksum: str | None, folder: Path) -> Path | None:
+    checksum = checksum and checksum.lower()
     markers = filter(Path.exists, (_marker(folder, url) for url in urls))
     files = [folder / marker.read_text(encoding="utf-8") for marker in markers]
     if checksum:

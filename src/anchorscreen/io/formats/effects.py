@@ -9,6 +9,7 @@ import pandas as pd
 from anchorscreen.errors import InputError, some
 from anchorscreen.io.conventions import LABEL_COLUMNS
 from anchorscreen.io.raw import Raw, names
+from anchorscreen.io.vocabulary import CONTROL_WORD, GENE_LIKE_CONTROL
 from anchorscreen.settings.reading import Reading
 
 
@@ -56,6 +57,11 @@ def read_effects(
     if cause not in header or cause is None or not response or not change or change == "Z":
         return None
     labels, genes = text(cause), text(response)
+    controls = [x for x in set(labels) if CONTROL_WORD.fullmatch(re.sub(r"[-_]\d+$", "", x))]
+    controls = [x for x in controls if not GENE_LIKE_CONTROL.fullmatch(x) and x not in genes]
+    # A bare `value` beside controls is a level. Among effects, controls are tests of no target.
+    implied = {"relative": True, "exclude": controls}
+    implied = {} if controls and _key(change) == "value" else implied
     if "" in genes:
         raise InputError(f"the column {response!r} is empty in {genes.count('')} of the rows.")
     (rows, samples), (columns, measured) = (pd.factorize(names(x), True) for x in (labels, genes))
@@ -81,7 +87,7 @@ def read_effects(
     if absent := len(samples) * len(measured) - len(rows):
         notes.append(f"missing values: {absent:,} pairs that the table does not list")
     var = pd.DataFrame({response: measured} if reading.gene_column else {}, measured)
-    raw = Raw(spread(change), obs, var, notes, implied={"perturbation": cause, "relative": True})
+    raw = Raw(spread(change), obs, var, notes, implied={"perturbation": cause, **implied})
     raw.padj = spread(adjusted) if adjusted else None
     if adjusted and (np.abs(spread(adjusted) - 0.5) > 0.5).any():
         raise InputError(f"the column {adjusted!r} holds p-values outside 0 to 1.")

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from xopen import xopen
@@ -17,10 +18,15 @@ from anchorscreen.errors import InputError
 from anchorscreen.io.formats.workbooks import WORKBOOKS, workbook_rows
 from anchorscreen.settings.reading import Reading
 
-_NUMBER = r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+−]?\d+)?"
+_SPACE = "[ \xa0\u2009\u202f'’]"  # between thousands
+_NUMBER = (
+    rf"[-+−]?((\d{{1,3}}({_SPACE}\d{{3}})+([.,]\d+)?|\d[\d.,]*|[.,]\d+)([eE][-+−]?\d+)?"
+    r"|inf|Inf|Infinity)"
+)
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "na", "NaN", "nan", "NAN", "null", "NULL", "None",
             "<NA>", "-", "."]  # fmt: skip
-_GROUPED = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
+# Decimals lose a trailing 0 one time in ten, so this many with three digits each are no decimals.
+_SURELY_GROUPED = 40
 _PREVIEW = 60  # lines that decide the delimiter and the header
 _BATCH = 2**18  # cells held as Python text at a time
 
@@ -61,36 +67,52 @@ class Grid:
         wanted = np.zeros(self.shape, dtype=bool)
         wanted[np.ix_(rows, columns)] = True
         if (text := wanted & self.is_text).any():
-            raise self._error(int(np.argmax(text)), "is not a finite number")
+            raise self._error(int(np.argmax(text)), "is not a number")
         present = wanted & self.is_number
         values = np.full((len(rows), len(columns)), np.nan)
         cells = self.cells.filter(present.ravel())
+        places = np.flatnonzero(present)
+        decimal = self.decimal or self._decimal_mark(cells, places)
         try:
-            parsed = cells.cast(pa.float64()) if self.decimal != "," else None
+            parsed = cells.cast(pa.float64()) if decimal == "." else None
         except pa.ArrowInvalid:
             parsed = None
         if parsed is None:
-            parsed = self._respelled(cells, np.flatnonzero(present)).cast(pa.float64())
+            parsed = self._respelled(cells, places, decimal).cast(pa.float64())
         values[present[np.ix_(rows, columns)]] = parsed.to_numpy()
         return values
 
-    def _respelled(self, cells: pa.Array, places: np.ndarray) -> pa.Array:
+    def _decimal_mark(self, cells: pa.Array, places: np.ndarray) -> str:
+        """A mark that always has three digits after it may well separate thousands."""
+        having = {mark: pc.match_substring(cells, mark) for mark in ",."}
+        found = [mark for mark in having if pc.any(having[mark]).as_py()]
+        for mark, other in (",.", ".,"):
+            if mark not in found:
+                continue
+            first = pc.index(having[mark], True).as_py()
+            grouped = rf"^[-+−]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d+)?$"
+            if not re.match(grouped, cells[first].as_py()):
+                return mark
+            marked = cells.filter(having[mark])
+            if not pc.all(pc.match_substring_regex(marked, grouped)).as_py():
+                return mark
+            twice = pc.max(pc.count_substring(marked, mark)).as_py() > 1
+            # "%.3f" with a plain 0 for zeros has three digits everywhere too.
+            small = pc.sum(pc.match_substring_regex(cells, r"^[1-9]\d{0,2}$")).as_py()
+            if twice or other in found or (small and len(marked) >= _SURELY_GROUPED):
+                return other
+            if mark == "," or len(marked) < len(cells):
+                problem = "could have a decimal mark or a thousands separator. Set `decimal`"
+                raise self._error(places[first], problem)
+        return "."
+
+    def _respelled(self, cells: pa.Array, places: np.ndarray, decimal: str) -> pa.Array:
         """Numbers with decimal commas, thousands separators or a typeset minus, spelt plainly."""
-        cells = pc.replace_substring(cells, "−", "-")
-        with_comma = pc.match_substring(cells, ",")
-        decimal = self.decimal
-        if decimal is None:
-            grouped = pc.all(pc.match_substring_regex(cells.filter(with_comma), _GROUPED)).as_py()
-            points = pc.any(pc.match_substring(cells, ".")).as_py()
-            if grouped and not points:
-                raise self._error(
-                    places[pc.index(with_comma, True).as_py()],
-                    "could have a decimal comma or a thousands separator. Set `decimal`",
-                )
-            decimal = "." if grouped is not False else ","
+        cells = pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), _SPACE, "")
         mark, group = (r"\.", ",") if decimal == "." else (",", r"\.")
-        form = rf"^[-+]?([1-9]\d{{0,2}}({group}\d{{3}})+|\d*)({mark}\d*)?([eE][-+]?\d+)?$"
-        if (bad := pc.index(pc.match_substring_regex(cells, form), False).as_py()) >= 0:
+        digits = rf"([1-9]\d{{0,2}}({group}\d{{3}})+|\d*)({mark}\d*)?([eE][-+]?\d+)?"
+        fits = pc.match_substring_regex(cells, rf"^[-+]?({digits}|[iI]nf.*)$")
+        if (bad := pc.index(fits, False).as_py()) >= 0:
             raise self._error(places[bad], f"is not a number with the decimal mark {decimal!r}")
         return pc.replace_substring(pc.replace_substring(cells, group[-1], ""), ",", ".")
 
@@ -114,27 +136,12 @@ def _text_rows(path: Path, reading: Reading) -> Iterator[tuple[int, list[str]]]:
     with xopen(path, "rt", encoding=reading.encoding, newline="", threads=0) as file:
         preview = list(islice(file, _PREVIEW))
         delimiter = max("\t;,| ", key=lambda mark: _plausibility(preview, mark))
-        if delimiter == ";" and reading.decimal is None:
-            _refuse_grouping_points(preview)
         lines: Iterable[str] = chain(preview, file)
         if delimiter == " ":
             lines = (line.strip() for line in lines)
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")
         for row in reader:
             yield reader.line_num, row
-
-
-def _refuse_grouping_points(lines: list[str]) -> None:
-    """Where semicolons separate cells, 1.234 among whole numbers may well be a thousand."""
-    cells = [cell.strip() for line in lines for cell in line.split(";")]
-    numbers = [cell for cell in cells if re.fullmatch(_NUMBER, cell)]
-    marked = [cell for cell in numbers if not cell.isdigit()]
-    if 0 < len(marked) < len(numbers) and all(
-        re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", c) for c in marked
-    ):
-        raise InputError(
-            f"{marked[0]!r} could have a decimal point or a thousands separator. Set `decimal`."
-        )
 
 
 def _plausibility(lines: list[str], delimiter: str) -> tuple[int, int]:
@@ -162,7 +169,17 @@ def read_grid(path: Path, reading: Reading) -> Grid:
     width = max(k for k, cell in enumerate(header) if cell.strip()) + 1
 
     lines, parts, footnotes, waiting = [], [], [], []
+    titles, order = [cell.strip() for cell in header[first:width]], None
+    known = set(titles)
     for number, row in chain([(line, header)], body, rows):
+        if (
+            lines and row[min(width, len(row)) - 1].strip() in known
+        ):  # tables saved one below another
+            again = [cell.strip() for cell in [""] * (width - len(row)) + row][first:width]
+            if again == titles or (set(again) == known and len(known) == len(titles)):
+                order = None if again == titles else first + pd.Index(again).get_indexer(titles)
+                footnotes = []  # the next table's title
+                continue
         if width > 2 and not any(row[first + 1 :]) and (len(row) < width or " " in "".join(row)):
             footnotes.append((number, row))  # unless the table goes on below it
             continue
@@ -173,7 +190,7 @@ def read_grid(path: Path, reading: Reading) -> Grid:
                 f"header on line {line}. Is the file cut off, or a column without a name?"
             )
         lines.append(number)
-        waiting += row[first:width]
+        waiting += row[first:width] if order is None else [row[k] for k in order]
         if len(waiting) > _BATCH:
             parts.append(_packed(waiting))
             waiting = []

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from anchorscreen.errors import InputError
-from anchorscreen.io.conventions import LABEL_COLUMNS, column_key, control_test, could_be_gene
+from anchorscreen.errors import InputError, some
+from anchorscreen.io.conventions import LABEL_COLUMNS, column_key, control_test, plain_name
 from anchorscreen.io.raw import Raw
 from anchorscreen.settings.reading import Reading
 
@@ -20,6 +20,8 @@ def orient(table: Raw, reading: Reading, sheet_names: set[str]) -> Raw:
         if isinstance(table.obs.index, pd.RangeIndex):
             raise InputError("with samples in columns, the first column must name the genes.")
         table.matrix, table.obs, table.var = table.matrix.T, table.var, table.obs
+        if len(table.obs) and table.obs.index[0] != "0":  # only pandas numbers a header, from 0
+            table.obs.index = table.obs.index.rename("sample")
     return table
 
 
@@ -36,7 +38,7 @@ def _decide(
     def has_controls(side: pd.DataFrame) -> bool:
         edges = [side.index, *(side[name] for name in side.select_dtypes(exclude="number"))]
         labels = (str(label) for edge in edges for label in edge.unique())
-        return any(is_control(x) and (reading.control or not could_be_gene(x)) for x in labels)
+        return any(map(is_control, labels))
 
     def has_labels(side: pd.DataFrame) -> bool:
         # A label in the corner could head either the first row or the first column.
@@ -46,7 +48,8 @@ def _decide(
         )
 
     # A sheet names genes too, as its targets, but no more of them than it has samples.
-    named = [side.index.isin(sheet_names).sum() for side in sides]
+    listed = {plain_name(name) for name in sheet_names}
+    named = [sum(plain_name(x) in listed for x in side.index) if listed else 0 for side in sides]
     evidence = {
         "the sample sheet names them": [
             count == max(named) > len(side) / 2 for count, side in zip(named, sides, strict=True)
@@ -61,6 +64,13 @@ def _decide(
     for reason, (in_rows, in_columns) in evidence.items():
         if in_rows != in_columns:
             return "rows" if in_rows else "columns", reason
+    if listed and max(named) > 2 * min(named):  # a sheet of some of the cells
+        return "rows" if named[0] > named[1] else "columns", "the sample sheet names more of them"
+    if listed:
+        raise InputError(
+            f"the sample sheet names neither its rows ({some(rows.index[:3])}) nor its columns "
+            f"({some(columns.index[:3])}). The sheet has {some(sorted(sheet_names), 8)}."
+        )
     raise InputError(
         "nothing in it tells samples from genes: no controls and no column of labels were "
         "recognised. Give the labels in a `sample_sheet` (--sample-sheet) or, if the samples' "

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from anchorscreen.errors import InputError, naming, some
-from anchorscreen.io.conventions import column_key, is_usual_annotation
+from anchorscreen.io.conventions import column_key, is_row_numbers, is_usual_annotation
 from anchorscreen.io.formats import kemmeren
 from anchorscreen.io.formats.effects import read_effects
 from anchorscreen.io.formats.grid import Grid, read_grid
 from anchorscreen.io.formats.orientation import orient
+from anchorscreen.io.formats.strays import set_aside
 from anchorscreen.io.raw import Raw, names
+from anchorscreen.io.sources import COMPRESSIONS
 from anchorscreen.settings.reading import Reading
 
 SIMULATED_CORNER = "simulated_sample"
@@ -34,13 +36,13 @@ def read_screen_table(path: Path, reading: Reading, sheet_names: set[str]) -> Ra
         if effects := _effects_in_grid(grid, reading):
             return effects
         table = _from_grid(grid, reading)
-    if isinstance(table.obs.index, pd.RangeIndex):  # the names need not be in the first column
+    if is_row_numbers(table.obs.index.name or "", table.obs.index):  # names may be further right
         named = (
             column for _, column in table.obs.select_dtypes(object).items() if column.is_unique
         )
         table.obs.index = pd.Index(next(named, table.obs.index))
     table.simulated = table.obs.index.name == SIMULATED_CORNER
-    return orient(table, reading, sheet_names)
+    return set_aside(orient(table, reading, sheet_names), reading)
 
 
 def _effects_in_grid(grid: Grid, reading: Reading) -> Raw | None:
@@ -74,7 +76,7 @@ def read_records(path: Path, reading: Reading, numbers: tuple[str, ...] = ()) ->
     rows = np.arange(1, grid.shape[0])
     return pd.DataFrame(
         {
-            name or "sample": grid.numbers(rows, np.array([k]))[:, 0]
+            name or "unnamed": grid.numbers(rows, np.array([k]))[:, 0]
             if name.lower() in numbers
             else grid.column(k)[1:]
             for k, name in enumerate(grid.row(0))
@@ -92,23 +94,30 @@ def with_numbers(text: pd.DataFrame) -> pd.DataFrame:
 def read_conditions(folder: Path, reading: Reading, sheet_names: set[str]) -> Raw:
     """A table for each condition, with samples in rows. `obs.file` says where a sample is from."""
     files = sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
-    if reading.sample_sheet:
-        files = [path for path in files if path.name in sheet_names]
+    others = [
+        Path(name) for name in (reading.sample_sheet, reading.labels, reading.aliases) if name
+    ]
+    files = [path for path in files if not any(map(path.samefile, others))]
+    listed = [path for path in files if {path.name, _stem(path)} & sheet_names]
+    files = listed or files
     if not files:
-        raise InputError(
-            "this folder holds no 10x matrix, zarr store or table that the sample sheet names."
-        )
+        raise InputError("this folder holds no 10x matrix, zarr store or table.")
     by_rows = reading.model_copy(update={"samples_in": reading.samples_in or "rows"})
     parts = []
     for path in files:
         with naming(path.name):
             part = read_screen_table(path, by_rows, set())
-        part.obs["file"] = path.name
-        if not reading.sample_sheet:
-            part.obs["condition"] = path.name.partition(".")[0]
+        part.obs["file"] = path.name if path.name in sheet_names or not listed else _stem(path)
+        if not listed and "condition" not in part.obs:
+            part.obs["condition"] = _stem(path)
         parts.append(part)
     raw = stack(parts, [path.name for path in files])
     return replace(raw, notes=[f"format: {len(files)} tables, one for each condition"])
+
+
+def _stem(path: Path) -> str:
+    """AC004.1 of AC004.1.csv.gz."""
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).stem
 
 
 def stack(parts: list[Raw], titles: list[str]) -> Raw:
@@ -152,6 +161,14 @@ def _from_grid(grid: Grid, reading: Reading) -> Raw:
     if side[0]:
         top |= [_is_annotation(name, reading) for name in leading[1:]]
         totals |= [_is_summary(name) for name in leading[1:]]
+    has_numbers = number[:, columns].any(axis=1)
+    between = np.maximum.accumulate(has_numbers) & np.maximum.accumulate(has_numbers[::-1])[::-1]
+    for k in np.flatnonzero(top & between & ~has_numbers) + 1:
+        if leading[k] == header[0] or not _is_annotation(leading[k], reading):
+            raise InputError(
+                f"line {grid.lines[k]} seems to head a second table, with other columns than line "
+                f"{grid.lines[0]}: {some(grid.row(k), 4)}. Give one table, or a folder of them."
+            )
     rows = 1 + np.flatnonzero(~top & ~totals & ((leading[1:] != "") | number.any(axis=1)))
     if len(rows) == 0 or len(columns) == 0:
         raise InputError("there is no block of numbers in it.")

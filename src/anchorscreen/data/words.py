@@ -1,0 +1,117 @@
+"""A label's guides, and a guide's words, each judged on its own."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache
+from itertools import combinations
+
+from anchorscreen.data.genes import Genes
+from anchorscreen.io import vocabulary as known
+
+# NAME is any other word. SET is what `control` matches, and UNMEASURED a NAME found to be a target.
+Kind = Enum("Kind", "GENE UNMEASURED SET CONTROL STAND_IN NO_CALL MARK TAG SERIAL NAME")
+_KINDS = (
+    (known.CONTROL_WORD, Kind.CONTROL), (known.STAND_IN, Kind.STAND_IN),
+    (known.NO_CALL, Kind.NO_CALL), (known.BLANK, Kind.TAG), (known.TAG, Kind.TAG),
+    (known.MARK, Kind.MARK), (known.ELEMENT, Kind.NAME), (known.SERIAL, Kind.SERIAL),
+)  # fmt: skip
+# A + joins nothing in a strand or a genotype, nor a comma in ARG5,6 or a list of transcripts.
+_BETWEEN_GUIDES = re.compile(r"[|;&]|,(?!\d|ENST)|(?<![/(:])\+(?!/|_\d)")
+_RESPELT = (
+    (r"(Aligned\..*)?\.(bam|sam|cram|f(ast)?q(\.gz)?)$", ""),
+    (r"(?i)[-_. ]vs?\.?[-_. ]+(wt|control|ctrl|ntc?|non.?targeting)\b.*", ""),
+    (r"_[+-]_\d+(\.\d+)?", "_sgRNA"), (r"-/-|[Δ∆]", "_KO_"), (r"\+/\+", "_WT_"),
+    (r"\+/-|-/\+", "_het_"),
+)  # fmt: skip
+# A yeast ORF and a versioned id are one word.
+_WORD = re.compile(r"Y[A-P][LR]\d{3}[WC]-[A-Z]\b|ENS[A-Z]*\d+\.\d+|[^-+_.,:/()\[\]\s]+")
+_PREFIX = re.compile(r"(s[ghi]|g|ko|kd)(?=[A-Z])|s[ghi](?=control|ctrl|scr)")
+_SUFFIX = re.compile(r"(?i:ko|kd|del|oe|mut|wt|enh|rep)\d*$|s?g\d+$|[A-Z]\d{2,}[A-Z]$")
+_LONGEST = 4  # words in a gene's name or a phrase, as in ONE_NON-GENE_SITE
+
+
+@dataclass
+class Word:
+    text: str
+    joint: str  # the marks before it; empty where it is glued on, as in sgMYC
+    kind: Kind
+    gene: str | None = None  # the measured gene that it could be
+
+
+def split_guides(label: str, separator: str | None) -> list[str]:
+    parts = label.split(separator) if separator else _BETWEEN_GUIDES.split(label)
+    return [part.strip() for part in parts if part.strip()]
+
+
+class Splitter:
+    def __init__(self, genes: Genes, is_set_control: Callable[[str], bool] | None) -> None:
+        self._genes, self._is_set_control = genes, is_set_control
+        self._judged = cache(self._judge)
+
+    def words(self, guide: str) -> list[Word]:
+        """The longest stretch that is a measured gene or a known phrase counts as one word."""
+        spans = [(0, len(guide))]
+        if not self._genes.resolve(guide):
+            for pattern, plain in _RESPELT:
+                guide = re.sub(pattern, plain, guide)
+            spans = [span for match in _WORD.finditer(guide) for span in self._unglued(match)]
+        controls, words, first = self._set_controls(guide, spans), [], 0
+        while first < len(spans):
+            stop = min([first + _LONGEST, len(spans), *(k for k in controls if k > first)])
+            for last in [controls[first]] if first in controls else range(stop, first, -1):
+                text = guide[spans[first][0] : spans[last - 1][1]]
+                kind, gene = (Kind.SET, None) if first in controls else self._judged(text)
+                if kind != Kind.NAME and (gene or guide[spans[first][1] :][:1].isalnum() is False):
+                    break
+            joint = guide[spans[first - 1][1] : spans[first][0]] if first else "^"
+            words.append(Word(text, joint, kind, gene))
+            first = last
+        return words
+
+    def _set_controls(self, guide: str, spans: list[tuple[int, int]]) -> dict[int, int]:
+        """The shortest stretches that `control` matches, so that a * swallows no target."""
+        found: dict[int, int] = {}
+        stretches = combinations(range(len(spans) + 1), 2) if self._is_set_control else ()
+        for first, last in sorted(stretches, key=lambda pair: pair[1] - pair[0]):
+            start, stop = spans[first][0], spans[last - 1][1]
+            # A pattern such as *_WT or NT_* may take in the mark on either side.
+            texts = (guide[start:stop], guide[start : stop + 1])
+            free = all(last <= a or b <= first for a, b in found.items())
+            if free and self._is_set_control and any(map(self._is_set_control, texts)):
+                found[first] = last
+        return found
+
+    def _unglued(self, match: re.Match[str]) -> Iterator[tuple[int, int]]:
+        """sgMYC, TP53KO and STAT1g1 are two words each. APOE and Actg1 are one."""
+        text, (start, stop) = match[0], match.span()
+        if self._judged(text)[0] == Kind.NAME and (prefix := _PREFIX.match(text)):
+            yield start, (start := start + prefix.end())
+            text = text[prefix.end() :]
+        if self._judged(text)[0] == Kind.NAME and (suffix := _SUFFIX.search(text, 1)):
+            stem, is_lower = text[: suffix.start()], suffix[0][0].islower()
+            sure = stem.isupper() if is_lower else stem[-1].islower() or suffix[0][:2] == "KO"
+            named = self._judged(stem)[0] in (Kind.GENE, Kind.CONTROL, Kind.STAND_IN)
+            if (
+                sure
+                or (stem[-1].isdigit() and not is_lower and not suffix[0][1].isdigit())
+                or (named and (stem[-1].isdigit() or (len(stem) > 2 and not is_lower)))
+            ):
+                yield start, (start := start + len(stem))
+        yield start, stop
+
+    def _judge(self, text: str) -> tuple[Kind, str | None]:
+        kind = next((kind for pattern, kind in _KINDS if pattern.fullmatch(text)), Kind.NAME)
+        gene = self._genes.resolve(text)
+        if not gene and not self._genes.resolve(re.split(r"[-_.]", text)[0]):  # HLA_A is HLA-A
+            spellings = (re.sub(r"[-_.]", mark, text) for mark in "-.")
+            gene = next(filter(None, map(self._genes.resolve, spellings)), None)
+        if gene and (kind == Kind.NAME or self._genes.is_spelt(text) or _is_numbered(text)):
+            return Kind.GENE, gene
+        return Kind.NAME if known.GENE_LIKE_CONTROL.fullmatch(text) else kind, gene
+
+
+def _is_numbered(text: str) -> bool:
+    """wt1 and scr1 are genes in any letter case, where ctrl and g1 must be spelt as the gene is."""
+    return bool(known.GENE_LIKE_CONTROL.fullmatch(text.upper()))

@@ -1,0 +1,46 @@
+"""The words that labs write into labels. Each pattern is for a whole word, in any letter case."""
+
+import re
+
+
+def _words(*patterns: str) -> re.Pattern[str]:
+    """A space in a pattern stands for any mark between two words, or none."""
+    return re.compile("|".join(patterns).replace(" ", r"[-_.\s]?"), re.IGNORECASE)
+
+
+WILD_TYPE = _words(r"(wt|wild type|parental)\d*")
+CONTROL_WORD = _words(
+    WILD_TYPE.pattern,
+    r"(neg(ative)? |non target(ing)?)?(control|cn?trl)(guide|forhuman|formouse)*[a-z]?\d*",
+    r"(non target(ing|ed)?|scrambled?|safe (targeting|harbou?r)|unperturbed|intergenic)\d*",
+    r"((mouse|human)?ntc|nt|nc|scr|ctl)\d*",
+    r"no site|(one )?non gene site",  # Frangieh et al. 2021
+    r"(\d+|gal4-4)\(mod",  # Adamson et al. 2016
+)
+# Controls only in a screen that has no others.
+STAND_IN = _words("aavs1|rosa26|lacz|luc(iferase)?|e?gfp|mock|untreated|dmso|(empty )?vector|ev")
+# Genes that would pass for controls, whether they are measured or not.
+GENE_LIKE_CONTROL = re.compile(r"WT1|Wt1|NT[345]|NTG[12]|NTC20|CTL1|SCR1")
+NEGATIVE = _words("neg(ative)?")  # a control to some, and to Seurat a cell without a guide
+NO_CALL = _words(
+    r"(un|not |non )(assigned|identified|determined|detected|labell?ed|called|classified|known)",
+    r"no (guides?|s?grnas?|call|match|target|assignment|label|barcode|perturbation)",
+    r"(doublet|multiplet|ambiguous|excluded|missing|filtered|undefined|low (quality|confidence))s?",
+    r"multi(ple)?( (guides?|s?grnas?|infect(ed|ion)))?",
+)
+BLANK = _words(r"nan|none|null|<?na>?|#?n/a|empty|[^\w]+|-1")
+
+# Says that the gene beside it was perturbed.
+MARK = _words(
+    r"(ko|kd|dko|del|delta|knock (out|down)|crispr(i|ko)?|rnai|(s[ghi]|g)(rna)?|guide)\d*"
+)
+TAG = _words(
+    r"(rep(licate)?|clone|tss|prom(oter)?|only|d?cas9|p1p2)\d*",
+    r"(?-i:p[A-Z]{2,3}\d{3,}|[ACGT]{12,}|ENS[A-Z]*T\d+(\.\d+)?)",  # plasmid, sequence, transcript
+)
+# Numbers siblings, unless it ends a name, as in NKX2-5, or is one, as C9.
+SERIAL = _words(r"\d+(?-i:[a-z]{0,3})|[a-z](\d+(?-i:[a-z]?))?|(?!linc|ens)[a-z]+0\d+[a-z]?")
+# These make another target of a gene: a mode does unless the whole screen is of that mode.
+MODE = _words(r"(oe|over expression|crispra|orf|mut(ant)?|het)(\d(?!\d))?")
+ELEMENT = _words(r"(enh(ancer)?|rescue)\d*|(?-i:(AS|IT|OT)\d|DT|ps\d*|[A-Z]\d{2,}[A-Z])")
+GENE_ID = _words(r"ENS[A-Z]*G\d+(\.\d+)?")
