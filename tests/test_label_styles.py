@@ -2,7 +2,6 @@
 
 import random
 
-import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -44,12 +43,12 @@ STYLES = {
     "Shifrut": "ES.sg10.CD5=CD5 ES.sg1.MYC=MYC ES.sg26.PTEN=PTEN ES.sg34.NonTarget=control",
     "Frangieh": """NO_SITE_1=control ONE_NON-GENE_SITE_12=control MYC_1=MYC HLA-B_2=HLA-B
         NO_SITE_1;MYC_1=MYC MYC_1;HLA-B_2=HLA-B+MYC""",
-    "Adamson": """3x_neg_ctrl_pMJ144-1=control 3x_neg_ctrl_pMJ144-2=control *= 62(mod)_pBA581=control
+    "Adamson": """3x_neg_ctrl_pMJ144-1=control 3x_neg_ctrl_pMJ144-2=control 62(mod)_pBA581=control
         ATF6_only_pMJ145=ATF6 PERK_only_pMJ146=PERK IRE1_only_pMJ148=IRE1 Gal4-4(mod)_pBA582=control
-        PERK_IRE1_pMJ154=IRE1+PERK ATF6_PERK_IRE1_pMJ158=ATF6+IRE1+PERK OST4_pDS353=OST4""",
+        PERK_IRE1_pMJ154=IRE1+PERK ATF6_PERK_IRE1_pMJ158=ATF6+IRE1+PERK OST4_pDS353=OST4 *=""",
     "featureCounts": """/a/MYC_study/ATF2_KO_rep1.bam=ATF2 /a/MYC_study/PTEN_KO_rep2.bam=PTEN
         /a/MYC_study/WT_rep1.bam=control""",
-    "sorted files": "bam/MYC_1.sorted.bam=MYC bam/PTEN_2.sorted.bam=PTEN bam/NT_1.sorted.bam=control",
+    "sorted": "bam/MYC_1.sorted.bam=MYC bam/PTEN_2.sorted.bam=PTEN bam/NT_1.sorted.bam=control",
     "TAP-seq": """CROPseq_dCas9_DS_MYC_+_95907328.23-P1P2=MYC CROPseq_dCas9_DS_HS2-A=HS2
         CROPseq_dCas9_DS_non-targeting_00007=control CROPseq_dCas9_DS_GATA3-D=GATA3
         CROPseq_dCas9_DS_PTEN_-_124194976-P1P2+CROPseq_dCas9_DS_AR_+_1076.23=AR+PTEN

@@ -291,7 +291,7 @@ def test_samples_that_the_sheet_lacks_are_named(counts, tmp_path):
 
 
 def test_a_table_in_memory_is_no_path(tmp_path):
-    with pytest.raises(InputError, match="path of a file, not a DataFrame"):
+    with pytest.raises(InputError, match="a path or AnnData, not a DataFrame"):
         read(TABLE)
     with pytest.raises(InputError, match="sample_sheet: a DataFrame is not valid"):
         read(saved(tmp_path, TSV), sample_sheet=TABLE)

@@ -13,7 +13,7 @@ from anchorscreen.data.dataset import Dataset
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects.measured import Effects
 from anchorscreen.errors import InputError
-from anchorscreen.io.download import _present
+from anchorscreen.io.download import already_downloaded
 from anchorscreen.io.raw import stacked
 from anchorscreen.machine import machine_memory_gb, usable_cpus
 from anchorscreen.pipeline.layout import batches
@@ -27,7 +27,8 @@ def main(given: dict[str, Any]) -> int:
     for name, settings in config.resolved().items():
         download, limit = None, settings.memory_gb or machine_memory_gb()
         if settings.url and not settings.data:
-            download = _present(settings.url, settings.sha256, Path(config.out, name, "download"))
+            folder = Path(config.out, name, "download")
+            download = already_downloaded(settings.url, settings.sha256, folder)
             if download is None:
                 raise InputError(f"{name} is not downloaded yet. `anchorscreen run` does that.")
         with ExitStack() as opened:

@@ -115,7 +115,8 @@ class LabelParser:
 
     def _find_tags(self, guides: dict[str, list[Word]]) -> None:
         """What all labels share, and what numbers or tags siblings, is no gene."""
-        company, siblings, seen = defaultdict(set), defaultdict(set), Counter[str]()
+        company, siblings = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+        seen = Counter[str]()
         alone, tag_stems, self._cases = set(), set(), {"upper"}
         for words in guides.values():
             sure = {_key(word) for word in _of(words, Kind.GENE)}
@@ -137,6 +138,10 @@ class LabelParser:
         self._doubts |= {g: "perhaps no negative control" for g in guides if _POSITIVE.search(g)}
         for guide, words in guides.items():
             beside_others = len(_of(words, Kind.GENE, *_CONTROLS)) > 1
+            if words[0].kind == Kind.SERIAL and seen[words[0].text] == len(guides) > 2:
+                is_prefix = any(word.kind != Kind.SERIAL for word in words)
+                for word in [w for w in words if is_prefix and w.text == words[0].text]:
+                    word.kind = Kind.TAG
             for word in _of(words, Kind.GENE, Kind.NAME):
                 text, stem = word.text, _stem(word.text)
                 in_all = seen[text] == len(guides) > 1 and bool(company[text] or len(guides) > 2)

@@ -212,7 +212,7 @@ def _guides(obs: pd.DataFrame, column: _Column, reading: Reading) -> pd.Series |
 def _also_named(column: _Column) -> dict[str, str]:
     """For each perturbation, the other targets that its labels mention."""
     everything = {lookup_key(x): x for own in column.targets.values() for x in own or ()}
-    found = defaultdict(set)
+    found = defaultdict[str, set[Any]](set)
     for label, own in column.targets.items():
         if own:
             mentioned = {everything.get(lookup_key(x)) for x in column.parser.named[label]}

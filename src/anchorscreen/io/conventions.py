@@ -83,6 +83,6 @@ def control_test(patterns: list[str] | None) -> Callable[[str], bool]:
 
 def _has_control_word(label: str) -> bool:
     found = _CONTROL_INSIDE.search(label)
-    return bool(found) and not re.fullmatch(
+    return found is not None and not re.fullmatch(
         f"{GENE_LIKE_CONTROL.pattern}|CTRL|Ctrl|Scr|Nc", found[1]
     )

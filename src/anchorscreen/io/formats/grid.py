@@ -25,8 +25,8 @@ _NUMBER = (
 )
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "na", "NaN", "nan", "NAN", "null", "NULL", "None",
             "<NA>", "-", "."]  # fmt: skip
-# Decimals lose a trailing 0 one time in ten, so this many with three digits each are no decimals.
-_SURELY_GROUPED = 40
+# Decimals would not have three digits this often while a fifth of the values have none.
+_SURELY_GROUPED, _SMALL_SHARE = 20, 0.2
 _PREVIEW = 60  # lines that decide the delimiter and the header
 _BATCH = 2**18  # cells held as Python text at a time
 
@@ -97,9 +97,10 @@ class Grid:
             if not pc.all(pc.match_substring_regex(marked, grouped)).as_py():
                 return mark
             twice = pc.max(pc.count_substring(marked, mark)).as_py() > 1
-            # "%.3f" with a plain 0 for zeros has three digits everywhere too.
+            # Zeros do not count: a writer of three decimals may leave them plain.
             small = pc.sum(pc.match_substring_regex(cells, r"^[1-9]\d{0,2}$")).as_py()
-            if twice or other in found or (small and len(marked) >= _SURELY_GROUPED):
+            are_counts = small >= _SMALL_SHARE * len(cells) and len(marked) >= _SURELY_GROUPED
+            if twice or other in found or are_counts:
                 return other
             if mark == "," or len(marked) < len(cells):
                 problem = "could have a decimal mark or a thousands separator. Set `decimal`"
@@ -168,7 +169,10 @@ def read_grid(path: Path, reading: Reading) -> Grid:
         header = ["", *header]  # R leaves out the corner
     width = max(k for k, cell in enumerate(header) if cell.strip()) + 1
 
-    lines, parts, footnotes, waiting = [], [], [], []
+    lines: list[int] = []
+    footnotes: list[tuple[int, list[str]]] = []
+    waiting: list[str] = []
+    parts = []
     titles, order = [cell.strip() for cell in header[first:width]], None
     known = set(titles)
     for number, row in chain([(line, header)], body, rows):

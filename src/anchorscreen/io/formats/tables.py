@@ -161,9 +161,9 @@ def _from_grid(grid: Grid, reading: Reading) -> Raw:
     if side[0]:
         top |= [_is_annotation(name, reading) for name in leading[1:]]
         totals |= [_is_summary(name) for name in leading[1:]]
-    has_numbers = number[:, columns].any(axis=1)
+    has_numbers = np.asarray(number[:, columns].any(axis=1))
     between = np.maximum.accumulate(has_numbers) & np.maximum.accumulate(has_numbers[::-1])[::-1]
-    for k in np.flatnonzero(top & between & ~has_numbers) + 1:
+    for k in (np.flatnonzero(top & between & ~has_numbers) + 1).tolist():
         if leading[k] == header[0] or not _is_annotation(leading[k], reading):
             raise InputError(
                 f"line {grid.lines[k]} seems to head a second table, with other columns than line "
