@@ -10,7 +10,6 @@ from anchorscreen.data.folds import assign_folds
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects.measured import Effects
 from anchorscreen.methods.shared.edges import Edges
-from anchorscreen.settings.analysis import Thresholds
 from anchorscreen.validation.curves import Curve
 from anchorscreen.validation.scoring import Judge
 from anchorscreen.validation.truth import find_truth
@@ -51,9 +50,7 @@ def main(_, seed):
     )
     for name, adata in screens.items():
         screen, batch = Screen(adata.X, adata.obs, adata.var), BATCHES.get(name)
-        judge = Judge(
-            screen.causes, find_truth(Effects(screen), "differential", Thresholds()).states
-        )
+        judge = Judge(screen.causes, find_truth(Effects(screen), "differential").states)
         if batch:
             adata.obs[batch] = adata.obs[batch].astype("category")
         for method in ("anchor", "correlation"):

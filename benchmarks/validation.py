@@ -9,14 +9,13 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from anchorscreen import simulate
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects.measured import Effects
-from anchorscreen.settings.analysis import Thresholds
 from anchorscreen.validation.curves import Curve
 from anchorscreen.validation.truth import find_truth
 from benchmarks.measure import header, peak_gb, row, seconds
 
 
 def truth(adata, rule):
-    return find_truth(Effects(Screen(adata.X, adata.obs, adata.var)), rule, Thresholds())
+    return find_truth(Effects(Screen(adata.X, adata.obs, adata.var)), rule)
 
 
 def curve(scores, is_true):

@@ -1,6 +1,6 @@
 """Curves, chance and intervals, against hand-worked cases, scikit-learn and DREAM4."""
 
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from anchorscreen.methods.shared.edges import Edges
 from anchorscreen.report.verdict import verdict
+from anchorscreen.validation import shuffles
+from anchorscreen.validation.by_response import auroc_by_response
 from anchorscreen.validation.chance import Resamples, chance_precision, random_band
 from anchorscreen.validation.curves import Curve
 from anchorscreen.validation.scoring import Judge, restricted, score_methods
@@ -93,30 +95,106 @@ def test_resampled_precision_equals_weighting_the_causes():
         )
 
 
-def judged(seed, signal):
-    """A few causes hold most true pairs, so that resampling pairs would be overconfident."""
-    rng, causes = np.random.default_rng(seed), np.arange(40)
-    states = (rng.random((40, 60)) < rng.beta(0.3, 6, (40, 1))).astype(np.int8)
-    np.fill_diagonal(states, -1)
-    scored = [
-        (
-            name,
-            Edges.of_matrix(
-                causes, rng.normal(size=(40, 1)) + rng.normal(size=(40, 60)) + lift * states, states
-            ),
+def summary_of(scores, states, folds, causes=None, worked=None):
+    causes = np.arange(len(states)) if causes is None else causes
+    scored = []
+    for name, values in scores.items():
+        row, response = np.nonzero(
+            (causes[:, None] != np.arange(states.shape[1])) & (values > -np.inf)
         )
-        for name, lift in (("lasso", signal), ("response_prior", 0))
-    ]
-    return score_methods(scored, {("sie", "all"): Judge(causes, states)}, 0).summary
+        scored.append((name, Edges(causes[row], response, values[row, response], row)))
+    judges = {("sie", "all"): Judge(causes, states, worked)}
+    return score_methods(scored, judges, folds, 0).summary
 
 
-def test_noise_seldom_beats_chance_and_signal_does():
-    summaries = [judged(seed, 0) for seed in range(100)]
-    assert np.mean([summary["beats_chance"].any() for summary in summaries]) <= 0.05
-    assert verdict(summaries[0]).startswith("No method beats chance")
-    sentence = verdict(judged(0, 3))
-    assert sentence.startswith("lasso did best")
-    assert "lasso beats chance; lasso beats the response prior" in sentence
+def lopsided_truth(rng, missing=0.0):
+    """A few causes and a few responses hold most true pairs, as in real screens."""
+    prior = rng.beta(0.5, 2, 60)
+    states = (rng.random((40, 60)) < rng.beta(0.4, 1, (40, 1)) * prior).astype(np.int8)
+    states[np.eye(40, 60, dtype=bool) | (rng.random((40, 60)) < missing)] = -1
+    return states, np.broadcast_to(prior, states.shape)
+
+
+@pytest.mark.parametrize("missing", [0, 0.7])
+def test_knowing_only_the_responses_seldom_beats_chance_and_signal_does(missing):
+    wins, folds = [], np.arange(40) % 3
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        states, prior = lopsided_truth(rng, missing)
+        noisy = 8 * prior + rng.normal(size=(40, 1)) + rng.normal(size=(40, 60))
+        summary = summary_of({"lasso": noisy, "response_prior": prior}, states, folds)
+        wins.append(summary["p_shuffled"][0] <= 0.05)
+        blind = summary.iloc[1]
+        assert (blind["p_shuffled"], blind["auroc_by_response"]) == (1, 0.5)
+        assert blind["ap_shuffled"] == pytest.approx(blind["average_precision"])
+    assert sum(wins) <= scipy.stats.binom.ppf(0.99, 60, 0.05)
+    assert verdict(summary).startswith("No method beats chance")
+    summary = summary_of(
+        {"lasso": noisy + 6 * (states == 1), "response_prior": prior}, states, folds
+    )
+    assert summary[["beats_chance", "beats_prior"]].to_numpy().tolist() == [[True] * 2, [False] * 2]
+    assert verdict(summary).startswith("lasso beats chance")
+    assert "lasso is clearly better" in verdict(summary) and verdict(summary).count(". ") == 1
+
+
+def test_shuffles_equal_dealing_out_every_order():
+    rng, folds = np.random.default_rng(0), np.array([1, 2, 1, 2, 1, 2])
+    states = (rng.random((6, 9)) < 0.3).astype(np.int8)
+    scores = (rng.normal(size=(6, 9)) + states / 2).round(1)
+    scores[scores < -0.5] = -np.inf  # not scored
+    precisions = []
+    for odd, even in product(permutations([0, 2, 4]), permutations([1, 3, 5])):
+        dealt = np.maximum(scores, -9)[np.ravel([odd, even], "F")]
+        precisions.append(average_precision_score(states.ravel(), dealt.ravel()))
+    found = summary_of({"lasso": scores}, states, folds, causes=9 + np.arange(6)).iloc[0]
+    assert found["average_precision"] == pytest.approx(precisions[0])
+    assert found["ap_shuffled"] == pytest.approx(np.mean(precisions), rel=0.01)
+    assert found["p_shuffled"] == pytest.approx(
+        np.mean(np.array(precisions) >= precisions[0]), abs=0.03
+    )
+
+
+def test_a_choice_of_many_true_pairs_gives_the_same_answer(monkeypatch):
+    rng, folds = np.random.default_rng(0), np.arange(40) % 3
+    states, prior = lopsided_truth(rng)
+    scores = {"lasso": 8 * prior + 3 * states + rng.normal(size=(40, 60)), "response_prior": prior}
+    whole = summary_of(scores, states, folds)
+    monkeypatch.setattr(shuffles, "_MOST_TRUE", 60)
+    part = summary_of(scores, states, folds)
+    assert whole["n_true"][0] > 120
+    np.testing.assert_allclose(part["ap_shuffled"], whole["ap_shuffled"], rtol=0.03)
+    assert part["p_shuffled"].tolist() == whole["p_shuffled"].tolist() == [1 / 2001, 1]
+
+
+def test_telling_kinds_of_causes_apart_is_no_win():
+    """Only the first 20 causes have true pairs, and only they are scored."""
+    states, prior = lopsided_truth(np.random.default_rng(0))
+    first, folds = np.arange(40) < 20, np.arange(40) % 3
+    states[~first], scores = 0, {"lasso": np.where(first[:, None], prior, -np.inf)}
+    unmeasured = np.where(first, 0, 60) + np.arange(40)
+    assert summary_of(scores, states, folds)["beats_chance"][0]
+    assert summary_of(scores, states, folds, worked=first)["p_shuffled"][0] == 1
+    assert summary_of(scores, states, folds, causes=unmeasured)["p_shuffled"][0] == 1
+    assert summary_of(scores, states, first.astype(int))["p_shuffled"][0] == 1
+
+
+def test_holm_by_hand():
+    pvalues = np.array([0.03, 0.012, np.nan, 0.01, 0.02])  # against 0.05 / 5, / 4, / 3 and / 2
+    assert shuffles.holm(pvalues, 0.05).tolist() == [False, True, False, True, False]
+    assert not shuffles.holm(np.array([0.03, 0.04]), 0.05).any()
+
+
+def test_auroc_by_response_is_scikit_learns_within_folds():
+    rng, folds = np.random.default_rng(0), np.arange(40) % 2
+    states, _ = lopsided_truth(rng, missing=0.3)
+    scores, aurocs = (rng.normal(size=(40, 60)) + states).round() + 5 * folds[:, None], []
+    for score, state in zip(scores.T, states.T, strict=True):
+        parts = [(folds == fold) & (state >= 0) for fold in (0, 1)]
+        pairs = {k: np.bincount(state[rows], minlength=2).prod() for k, rows in enumerate(parts)}
+        own = {k: roc_auc_score(state[parts[k]], score[parts[k]]) for k in pairs if pairs[k]}
+        if own:
+            aurocs.append(np.average(list(own.values()), weights=[pairs[k] for k in own]))
+    assert auroc_by_response(scores, states, folds) == pytest.approx(np.mean(aurocs))
 
 
 def test_pair_sets():
@@ -130,3 +208,6 @@ def test_pair_sets():
         [-1, 1, 0, 1],
         [0, 1, -1, -1],
     ]
+    unmeasured = np.array([0, 4])
+    assert restricted(states, unmeasured, "all", is_target, near)[1].tolist() == [-1] * 4
+    assert (restricted(states, unmeasured, "every_target", is_target, near) == states).all()

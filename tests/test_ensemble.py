@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+from anchorscreen.settings.analysis import Thresholds
 from helpers import make_screen, random_screen
 from sklearn.metrics import average_precision_score
 
@@ -17,7 +18,6 @@ from anchorscreen.methods.ensemble_parts.learning import Ensemble, EnsembleOptio
 from anchorscreen.methods.ensemble_parts.links import Links
 from anchorscreen.methods.ensemble_parts.programs import Programs
 from anchorscreen.methods.shared.training import Training
-from anchorscreen.settings.analysis import Thresholds
 from anchorscreen.settings.reading import Simulation
 from anchorscreen.simulation.screens import simulate_raw
 from anchorscreen.solvers.factors import sparsest, without_factors

@@ -13,7 +13,6 @@ from anchorscreen.io import raw, store
 from anchorscreen.methods import anchor
 from anchorscreen.methods.anchor import AnchorOptions
 from anchorscreen.methods.shared.training import Training
-from anchorscreen.settings.analysis import Thresholds
 from anchorscreen.validation.folds import Fold
 from anchorscreen.validation.truth import find_truth
 
@@ -33,7 +32,7 @@ def test_a_screen_left_on_disk_equals_one_in_memory(kind, tmp_path, monkeypatch)
     for screen in (Screen(adata.X, adata.obs, adata.var), Screen.open(tmp_path / "a.h5ad")):
         fold = Fold(screen, assign_folds(screen.targets, 3, 0), 1, max_genes=25)
         edges = anchor.select(Training(fold.training), AnchorOptions())
-        results.append([*edges[:4], *find_truth(Effects(screen), "differential", Thresholds())])
+        results.append([*edges[:4], *find_truth(Effects(screen), "differential")])
     assert not isinstance(screen.matrix, np.ndarray | scipy.sparse.csr_matrix)
     for ours, expected in zip(*results, strict=True):
         np.testing.assert_array_equal(ours, expected)

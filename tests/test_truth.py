@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-import scipy.sparse
 import scipy.stats
 from helpers import make_screen, random_screen
 
@@ -11,19 +10,17 @@ from anchorscreen.data.folds import assign_folds
 from anchorscreen.data.neighbours import neighbour_pairs
 from anchorscreen.data.pooling import fitting_samples
 from anchorscreen.data.screen import Screen
-from anchorscreen.effects.differential import pair_statistics, rank_pvalues
 from anchorscreen.effects.measured import Effects
 from anchorscreen.methods import METHODS
 from anchorscreen.methods.anchor import AnchorOptions
 from anchorscreen.methods.shared.edges import Edges
 from anchorscreen.methods.shared.variant import Variant
-from anchorscreen.settings.analysis import Thresholds
 from anchorscreen.settings.protocol import Samples
 from anchorscreen.solvers import gram
 from anchorscreen.validation.folds import Fold
 from anchorscreen.validation.stability import tally_selections
 from anchorscreen.validation.tally import Tally
-from anchorscreen.validation.truth import find_truth
+from anchorscreen.validation.truth import RULES, find_truth
 
 NAN = np.nan
 LABELS = ["control"] * 3 + ["g0", "g1", "g2"]
@@ -32,29 +29,42 @@ VALUES = [
     [0, 0, 0, 0, 5],
     [1, 1, 1, 2, 5],
     [-9, 4, -8, 1, 5],  # g0's minimum, g1's maximum and g2's minimum
-    [0.5, -7, 0, NAN, 5],  # g1's minimum, and nothing else
+    [-2, -7, 0, NAN, 5],  # g1's minimum, and g0's but for its own knockout
     [6, 0, -3, 9, 5],  # not g2's minimum
 ]
 
 
-def screen_of(adata):
-    return Screen(adata.X, adata.obs, adata.var)
+def screen_of(adata, **fields):
+    return Screen(adata.X, adata.obs, adata.var, **fields)
 
 
-def states(adata, rule, **thresholds):
-    return find_truth(Effects(screen_of(adata)), rule, Thresholds(**thresholds)).states.tolist()
+def states(adata, rule, **options):
+    return find_truth(Effects(screen_of(adata)), rule, RULES[rule].options(**options)).states
 
 
+@pytest.mark.parametrize("sign", [1, -1], ids=["knockouts", "activations"])
 @pytest.mark.parametrize(
-    ("rule", "expected"),
+    ("rule", "options", "expected"),
     [
-        ("sie", [[-1, 1, 1, 0, 0], [0, -1, 0, -1, 0], [0, 0, -1, 0, 0]]),
-        ("outside_controls", [[-1, 1, 1, 0, 0], [0, -1, 0, -1, 0], [1, 0, -1, 1, 0]]),
-        ("zscore", [[-1, 0, 1, 0, 0], [0, -1, 0, -1, 0], [1, 0, -1, 1, 0]]),  # z of 8, 6 and 4.5
+        ("sie", {}, [[-1, 1, 1, 0, 0], [1, -1, 0, -1, 0], [0, 0, -1, 0, 0]]),
+        ("outside_controls", {}, [[-1, 1, 1, 0, 0], [1, -1, 0, -1, 0], [1, 0, -1, 1, 0]]),
+        ("zscore", {"top_share": 3 / 11}, [[-1, 0, 1, 0, 0], [0, -1, 0, -1, 0], [1, 0, -1, 1, 0]]),
     ],
 )
-def test_rules_by_hand(rule, expected):
-    assert states(make_screen(VALUES, LABELS), rule, top_share=3 / 11) == expected
+def test_rules_by_hand(rule, options, expected, sign):
+    assert (
+        states(make_screen(sign * np.array(VALUES), LABELS), rule, **options).tolist() == expected
+    )
+
+
+def test_unmeasured_targets_are_causes_too():
+    adata = make_screen([*VALUES, [0, 0, 0, -9, 5], [0, 9, 0, 0, 5]], [*LABELS, "far", "g3+away"])
+    screen = screen_of(adata)
+    assert list(screen.names[screen.causes]) == ["g0", "g1", "g2", "far"]
+    assert list(screen.names[5:]) == ["away", "far"] and list(screen.measured_causes) == [0, 1, 2]
+    truth = find_truth(Effects(screen), "sie")
+    assert truth.states[3].tolist() == [0, 0, 0, 1, 0]
+    assert truth.worked.tolist() == [True, True, False, True]
 
 
 def test_zscore_without_controls_uses_median_and_mad():
@@ -62,36 +72,40 @@ def test_zscore_without_controls_uses_median_and_mad():
     z = np.abs(adata.X - np.median(adata.X, axis=0)) / scipy.stats.median_abs_deviation(adata.X)
     np.fill_diagonal(z, 0)
     expected = z >= np.sort(z, axis=None)[-round(0.1 * 18 * 29)]
-    np.testing.assert_array_equal(np.array(states(adata, "zscore", top_share=0.1)) == 1, expected)
+    np.testing.assert_array_equal(states(adata, "zscore", top_share=0.1) == 1, expected)
 
 
-@pytest.mark.parametrize("kind", [np.asarray, scipy.sparse.csr_matrix])
-def test_differential_equals_scipy(kind):
-    adata = random_screen(controls=90, targets=4, replicates=25)
-    values = np.round(adata.X / adata.X.std(axis=0))
-    values[np.random.default_rng(0).random(values.shape) < 0.03], values[:, 29] = NAN, 0
-    adata.X = kind(values)
-    controls, groups = values[:90], values[90:].reshape(4, 25, 30)
-    expected = np.array(
-        [
-            scipy.stats.mannwhitneyu(g, controls, method="asymptotic", nan_policy="omit").pvalue
-            for g in groups
-        ]
-    )
-    expected[:, 29] = 1
-    np.testing.assert_allclose(rank_pvalues(screen_of(adata)), expected, rtol=1e-9)
+@pytest.mark.parametrize(
+    ("rule", "replicates", "controls"),
+    [("zscore", 1, 3), ("zscore", 1, 40), ("zscore", 3, 3), ("differential", 3, 3)],
+)
+def test_few_controls_or_a_gene_that_is_off_in_them_do_not_decide(rule, replicates, controls):
+    rng = np.random.default_rng(0)
+    labels = np.array(["control"] * controls + [f"t{k:02d}" for k in range(30)] * replicates)
+    spread, planted = rng.lognormal(0, 0.4, 300), rng.random((30, 300)) < 0.01
+    values = rng.normal(size=(len(labels), 300))
+    values[:, 0], planted[:, 0] = 0, np.arange(30) == 4
+    values[controls:] += np.tile(planted * rng.normal(6, 0.01, planted.shape), (replicates, 1))
+    found = states(make_screen(values * spread, labels), rule) == 1
+    assert found[:, 0].tolist() == planted[:, 0].tolist()
+    assert (found & planted).sum() >= 0.8 * max(found.sum(), planted.sum())
 
-    other = ~np.eye(4, 30, dtype=bool)
-    change = np.abs(np.nanmean(groups, axis=1) - np.nanmean(controls, axis=0))
-    large = (change >= 0.8 * np.nanstd(controls, axis=0, ddof=1))[other]
-    significant = scipy.stats.false_discovery_control(expected[other]) <= 0.05
-    assert (significant & ~large).any()
-    found = np.array(states(adata, "differential", min_effect=0.8))
-    np.testing.assert_array_equal(found[other], significant & large)
 
-    sides = [side[~np.isnan(side)] for side in (groups[2, :, 7], controls[:, 7])]
-    found = pair_statistics(screen_of(adata), np.array([2]), np.array([7]))
-    np.testing.assert_allclose(found[0], [expected[2, 7], scipy.stats.wasserstein_distance(*sides)])
+@pytest.mark.parametrize("rule", ["sie", "outside_controls", "zscore", "differential"])
+@pytest.mark.parametrize("replicates", [1, 3, 30])
+def test_a_shift_of_each_batch_changes_no_pair(rule, replicates):
+    adata = random_screen(controls=60, replicates=replicates)
+    shifted = adata.copy()
+    shifted.X += pd.get_dummies(adata.obs["batch"]).to_numpy() @ np.arange(90.0).reshape(3, 30)
+    np.testing.assert_array_equal(states(shifted, rule), states(adata, rule))
+
+
+def test_a_table_of_effects_brings_its_own_truth():
+    adata = make_screen([[-1, 1, 0, NAN], [0, NAN, -1, 1]], ["g0", "away"])
+    padj = np.array([[0, 0.01, NAN, NAN], [0.9, NAN, 0.06, 0.05]])
+    effects = Effects(screen_of(adata, relative=True, padj=padj))
+    assert find_truth(effects, "reported").states.tolist() == [[-1, 1, -1, -1], [0, -1, 0, 1]]
+    assert find_truth(effects, "nonzero").states.tolist() == [[-1, 1, 0, -1], [0, -1, 1, 1]]
 
 
 def test_folds_come_from_labels_and_seed_alone():

@@ -12,12 +12,15 @@ from anchorscreen.core.source import open_source, plan_run
 from anchorscreen.data.dataset import Dataset
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects.measured import Effects
+from anchorscreen.effects.notes import guide_notes, knockdown_notes, measured_notes
+from anchorscreen.effects.tables import measured_tables
 from anchorscreen.errors import InputError
 from anchorscreen.io.download import already_downloaded
 from anchorscreen.io.raw import stacked
+from anchorscreen.io.store import IN_MEMORY_BYTES
 from anchorscreen.machine import machine_memory_gb, usable_cpus
+from anchorscreen.parallel import worker_count
 from anchorscreen.pipeline.layout import batches
-from anchorscreen.report.quality import depth_note
 
 
 def main(given: dict[str, Any]) -> int:
@@ -34,23 +37,30 @@ def main(given: dict[str, Any]) -> int:
         with ExitStack() as opened:
             dataset = open_source(download, settings, opened, limit)
             print(name + (" (simulated)" if dataset.simulated else ""))
-            screen = _targets_only(dataset)
             shown = [*dataset.notes, *describe_targets(Screen(None, dataset.obs, dataset.var))]
-            _show([*shown, depth_note(Effects(screen))])
+            _show(shown)
             plan = plan_run(dataset, settings, limit)
-        _show([*(note for note in plan.notes if note not in shown), *_outlook(plan, config.cores)])
+            findings = _findings(dataset, plan, worker_count(config.cores))
+        notes = dict.fromkeys([*plan.notes, *dataset.notes, *findings])
+        _show([*(note for note in notes if note not in shown), *_outlook(plan, config.cores)])
     return 0
 
 
-def _targets_only(dataset: Dataset) -> Screen:
-    """One pass over all values, which finds any that are bad, keeping the targets' columns."""
-    columns = dataset.var.index.isin(Screen(None, dataset.obs, dataset.var).targets)
-    columns[0] = True
-    return Screen(
-        stacked([block[:, columns] for block in dataset.blocks()]),
-        dataset.obs,
-        dataset.var[columns],
-    )
+def _findings(dataset: Dataset, plan: Plan, workers: int) -> list[str]:
+    """From one pass over all values, which finds any that are bad.
+
+    Of a large screen only the targets' own genes are kept, and so no negative control is tested.
+    """
+    whole = plan.design.stored_bytes <= IN_MEMORY_BYTES
+    kept = dataset.var.index.isin(Screen(None, dataset.obs, dataset.var).targets) | whole
+    kept[0] = True
+    matrix = stacked([block if whole else block[:, kept] for block in dataset.blocks()])
+    screen = Screen(matrix, dataset.obs, dataset.var[kept], relative=dataset.relative)
+    effects = Effects(screen, plan.settings, workers)
+    measured = measured_tables(effects, plan.settings)
+    if whole:
+        return measured_notes(effects, measured, plan.settings.fdr)
+    return [*knockdown_notes(effects), *guide_notes(measured.guides)]
 
 
 def _outlook(plan: Plan, cores: int | None) -> list[str]:

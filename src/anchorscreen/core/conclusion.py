@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 
 from anchorscreen.core.held_out import HeldOutScores
+from anchorscreen.core.measurement import measured_files
 from anchorscreen.core.plan import Plan
 from anchorscreen.core.provenance import provenance
 from anchorscreen.core.results import Item, Results, title_of
 from anchorscreen.core.study import Study
 from anchorscreen.data.design import ALL_DATA
 from anchorscreen.data.neighbours import neighbour_pairs
-from anchorscreen.data.screen import Screen
-from anchorscreen.io.result_tables import Pairs
 from anchorscreen.methods.shared.edges import Edges
 from anchorscreen.prediction.untried import predict_untried
 from anchorscreen.progress import say
@@ -26,7 +25,7 @@ from anchorscreen.validation.causalbench import causalbench
 from anchorscreen.validation.leaders import leading_pairs
 from anchorscreen.validation.scoring import Judge, restricted, score_methods
 from anchorscreen.validation.tally import Tallies
-from anchorscreen.validation.truth import TRUE, Truth, find_truth
+from anchorscreen.validation.truth import find_truth
 
 Files = dict[str, Any]  # by name: a table, a graph, AnnData, or an Item
 
@@ -37,12 +36,15 @@ def conclude(
     screen, settings = study.screen, plan.settings
     neighbours = neighbour_pairs(screen.var, settings.coordinates, settings.neighbour_window)
     truths = {rule: find_truth(study.effects, rule, settings) for rule in plan.truth}
-    judges = {rule: Judge(screen.causes, truth.states) for rule, truth in truths.items()}
+    judges = {rule: Judge(screen.causes, t.states, t.worked) for rule, t in truths.items()}
+    measured, findings = measured_files(study.effects, truths, settings)
+    for note in findings:
+        say(f"{name}: {note}")
     scores = HeldOutScores(study, plan, tallies)
     files: Files = {
         **_dataset_files(study),
         **{f"scores/{method}.parquet": table for method, table in scores.tables().items()},
-        **{f"truth/{rule}.parquet": _true_pairs(screen, truth) for rule, truth in truths.items()},
+        **measured,
         **_validation_files(study, plan, scores, judges, neighbours),
         **_prediction_files(study, plan, scores, judges[plan.truth[0]], neighbours),
     }
@@ -50,7 +52,11 @@ def conclude(
         say(f"{name}: {note}")
     summary = files["summary.tsv"]
     first = summary[(summary["truth"] == plan.truth[0]) & (summary["pairs"] == plan.pairs[0])]
-    about = {"name": name, "answer": verdict(first), "notes": [*plan.notes, *scores.notes]}
+    about = {
+        "name": name,
+        "answer": verdict(first),
+        "notes": [*plan.notes, *findings, *scores.notes],
+    }
     record = provenance(plan, download) | about
     files |= _report_files(study, plan, record, files)
     return Results(record, {key: Item.of(value) for key, value in files.items()})
@@ -66,16 +72,6 @@ def _dataset_files(study: Study) -> Files:
     }
 
 
-def _true_pairs(screen: Screen, truth: Truth) -> Pairs:
-    row, response = np.nonzero(truth.states == TRUE)
-    part = {
-        "cause": screen.causes[row],
-        "response": response,
-        "effect": truth.effects[row, response],
-    }
-    return Pairs(screen.genes, {"effect": np.float64}, lambda: [part])
-
-
 def _validation_files(
     study: Study, plan: Plan, scores: HeldOutScores, judges: dict[str, Judge], neighbours: Any
 ) -> Files:
@@ -83,7 +79,9 @@ def _validation_files(
     is_target = screen.genes.isin(screen.targets)
     by_set = {
         (rule, pairs): Judge(
-            screen.causes, restricted(judge.states, screen.causes, pairs, is_target, neighbours)
+            screen.causes,
+            restricted(judge.states, screen.causes, pairs, is_target, neighbours),
+            judge.worked,
         )
         for rule, judge in judges.items()
         for pairs in plan.pairs
@@ -91,15 +89,22 @@ def _validation_files(
 
     def scored() -> Iterator[tuple[str, Edges]]:
         for name, edges in scores:
+            measured = edges.cause < len(screen.genes)
+            own = (
+                edges
+                if plan.pairs[0] == "every_target" or measured.all()
+                else edges.where(measured)
+            )
             leaders.append(
-                leading_pairs(name, edges, screen.genes, judges, neighbours, settings.seed)
+                leading_pairs(name, own, screen.names, judges, neighbours, settings.seed)
             )
             yield name, edges
 
-    summary, curves, band = score_methods(scored(), by_set, settings.seed)
+    folds = np.array([study.folds[name] for name in screen.names[screen.causes]])
+    summary, curves, band = score_methods(scored(), by_set, folds, settings.seed)
     files = {"summary.tsv": summary, "curves.tsv": curves, "random_band.tsv": band}
     files["top_pairs.tsv"] = pd.concat(leaders)
-    if "differential" in plan.truth:
+    if plan.design.controls > 1 and plan.design.replicates > 1:
         files["causalbench.tsv"] = causalbench(screen, files["top_pairs.tsv"])
     if settings.published:
         judge = Judge(screen.causes, find_truth(study.effects, published.RULE, settings).states)
@@ -116,7 +121,7 @@ def _prediction_files(
         final = scores.fold_scores(ALL_DATA)
         blocks = (block() for block in scores.noting(final, variant, final.fold.causes))
         held_out = scores.edges(variant.name)
-    if study.effects.typical_own_change > 0:
+    if study.effects.direction > 0:
         scores.notes.append("predictions: the targets rise, so these are for activations")
     return predict_untried(
         variant, blocks, held_out, study.effects, judge, neighbours, plan.settings.seed

@@ -65,7 +65,7 @@ class HeldOutScores:
         return ((name, self.edges(name)) for name in self._blocks)
 
     def tables(self) -> dict[str, Pairs]:
-        names = self._study.screen.genes
+        names = self._study.screen.names
         fold_of = np.array([self._study.folds.get(name, 0) for name in names])
 
         def table(blocks: list[Block]) -> Pairs:

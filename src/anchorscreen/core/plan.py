@@ -86,6 +86,8 @@ def _spelt(value: Any) -> str:
 
 
 def unmet_need(design: Design, variant: Variant) -> str | None:
+    if not (design.measured_causes or variant.method.scores_unmeasured):
+        return "it scores only measured genes, and none is perturbed on its own"
     return variant.method.unmet_need(design, variant.subsamples > 0, variant.options)
 
 
@@ -146,4 +148,7 @@ def _pair_sets(design: Design, settings: Settings) -> list[str]:
         "both_perturbed": 1 < design.perturbed_genes < design.genes,
         "no_neighbours": design.positions_known,
     }
-    return [name for name, useful in differ.items() if useful]
+    measured = [name for name, useful in differ.items() if useful and design.measured_causes]
+    every = ["every_target"] * (design.causes > design.measured_causes)
+    # Without knowledge of the genes, nothing tells one unmeasured target from another.
+    return [*every, *measured] if getattr(settings, "knowledge", None) else [*measured, *every]

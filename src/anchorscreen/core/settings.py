@@ -10,6 +10,7 @@ from pydantic import Field, create_model, field_validator, model_validator
 from anchorscreen.errors import nearest
 from anchorscreen.io.sources import input_files
 from anchorscreen.methods import METHODS
+from anchorscreen.settings.effects import Comparison
 from anchorscreen.settings.outside import OutsideMethod
 from anchorscreen.settings.protocol import Protocol, Resampling, Samples
 from anchorscreen.settings.reading import PATH_SETTINGS, Reading
@@ -56,11 +57,13 @@ SECTIONS: dict[str, list[type[Strict]]] = {
     "Reading": [Reading],
     "The run": [Protocol, Resampling],
     "Samples": [Samples],
+    "Measured effects": [Comparison],
     "Truth": [Truth, *dict.fromkeys(r.options for r in RULES.values() if r.options.model_fields)],
 }
 # What the loaded screen depends on: its values, its pools and its effects.
 SCREEN_SETTINGS = {
-    *Reading.model_fields, *Samples.model_fields, *SOURCES, "sha256", "coordinates",
+    *Reading.model_fields, *Samples.model_fields, *Comparison.model_fields, *SOURCES,
+    "sha256", "coordinates",
 } - {"max_genes"}  # fmt: skip
 _models = tuple(model for models in SECTIONS.values() for model in models)
 _Fields: Any = create_model("Fields", __base__=_models[::-1], **_blocks)

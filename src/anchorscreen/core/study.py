@@ -16,6 +16,7 @@ from anchorscreen.data.pooling import fitting_samples
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects.measured import Effects
 from anchorscreen.files import atomic, link_or_copy
+from anchorscreen.io.conventions import PADJ
 from anchorscreen.io.store import IN_MEMORY_BYTES, write_h5ad
 from anchorscreen.validation.folds import Fold
 
@@ -28,7 +29,9 @@ class Study:
 
     @cached_property
     def screen(self) -> Screen:
-        return Screen(self._adata.X, self._adata.obs, self._adata.var)
+        adata = self._adata
+        relative, padj = bool(adata.uns.get("relative")), adata.layers.get(PADJ)
+        return Screen(adata.X, adata.obs, adata.var, relative=relative, padj=padj)
 
     @cached_property
     def fitted(self) -> Screen:
@@ -36,7 +39,7 @@ class Study:
 
     @cached_property
     def effects(self) -> Effects:
-        return Effects(self.screen)
+        return Effects(self.screen, self.settings, self.workers)
 
     @cached_property
     def folds(self) -> dict[str, int]:
@@ -84,7 +87,7 @@ class StoredStudy(Study):
     @cached_property
     def effects(self) -> Effects:
         return (
-            Effects.stored(self.screen, self._effects)
+            Effects.stored(self.screen, self._effects, self.workers)
             if self._effects.exists()
             else super().effects
         )

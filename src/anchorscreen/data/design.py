@@ -32,6 +32,9 @@ class Design(BaseModel):
     columns: dict[str, Column]
     stored_bytes: int = 0
     positions_known: bool = False  # of the genes on their chromosomes
+    relative: bool = False  # the values are changes from the controls already
+    has_padj: bool = False  # they came with adjusted p-values
+    holds_calls: bool = False  # they are all -1, 0 or 1
     simulated: bool = False
     notes: list[str] = []  # each reads "topic: what was found"
 

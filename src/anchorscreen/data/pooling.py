@@ -7,6 +7,7 @@ import pandas as pd
 
 from anchorscreen.data.screen import Screen, design_matrix
 from anchorscreen.errors import InputError
+from anchorscreen.io.conventions import ALSO_NAMES
 from anchorscreen.io.raw import row_blocks
 from anchorscreen.settings.protocol import Samples
 
@@ -47,6 +48,8 @@ def pool_labels(screen: Screen, settings: Samples) -> tuple[np.ndarray, pd.DataF
         stratum * pools.max() + turn, return_index=True, return_inverse=True, return_counts=True
     )
     obs = table.iloc[first].assign(pooled_cells=counts)
+    if ALSO_NAMES in screen.obs:
+        obs[ALSO_NAMES] = screen.obs[ALSO_NAMES].to_numpy()[first]
     return groups, obs.set_axis([f"pool-{k + 1}" for k in range(len(obs))])
 
 
@@ -57,7 +60,8 @@ def fitting_samples(screen: Screen, settings: Samples) -> Screen:
     if not wants_pooling(screen, settings):
         return screen
     groups, obs = pool_labels(screen, settings)
-    return Screen(screen.group_means(groups, len(obs)), obs, screen.var, pooled=True)
+    means = screen.group_means(groups, len(obs))
+    return Screen(means, obs, screen.var, pooled=True, relative=screen.relative)
 
 
 def covariate_design(screen: Screen, covariates: list[str]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A labelled screen, as the methods and the validation see it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,9 +10,9 @@ import pandas as pd
 import scipy.sparse
 
 from anchorscreen.errors import InputError, nearest
-from anchorscreen.io.conventions import JOIN, OBSERVATIONAL
+from anchorscreen.io.conventions import ALSO_NAMES, JOIN, LIST_MARK, OBSERVATIONAL
 from anchorscreen.io.raw import Matrix, dense, row_blocks, take_rows
-from anchorscreen.io.store import read_h5ad
+from anchorscreen.io.store import read_h5ad, read_relative
 
 POOLED = "pooled"
 
@@ -25,11 +25,16 @@ class Screen:
     # Effects to take off the values: a design with a row for each sample, and its coefficients.
     adjustment: tuple[np.ndarray, np.ndarray] | None = None
     pooled: bool = False
+    relative: bool = False  # the values are changes from the controls already
+    padj: np.ndarray | None = None  # the adjusted p-values that came with them
+    # For a subset: its parent and its rows there, so that the labels need not be read again.
+    _origin: "tuple[Screen, np.ndarray] | None" = field(default=None, init=False, repr=False)
+    _columns: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def open(cls, path: Path) -> "Screen":
         matrix, obs, var = read_h5ad(path)
-        return cls(matrix, obs, var, pooled="pooled_cells" in obs)
+        return cls(matrix, obs, var, None, "pooled_cells" in obs, *read_relative(path))
 
     @property
     def genes(self) -> pd.Index:
@@ -37,12 +42,24 @@ class Screen:
 
     @cached_property
     def is_control(self) -> np.ndarray:
+        if self._origin:
+            return self._origin[0].is_control[self._origin[1]]
         return (self.obs["environment"] == OBSERVATIONAL).to_numpy()
 
     @cached_property
     def _factorised(self) -> tuple[np.ndarray, pd.Index]:
+        if self._origin:
+            parent, rows = self._origin
+            codes = np.searchsorted(self._places, parent.codes[rows])
+            return np.where(self.is_control, -1, codes), parent.perturbations[self._places]
         labels = self.obs["perturbation"].astype(object).mask(self.is_control)
         return pd.factorize(labels, sort=True)
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        """Of a subset's perturbations among its parent's."""
+        assert self._origin
+        return np.flatnonzero(np.bincount(self._origin[0].codes[self._origin[1]] + 1)[1:])
 
     @property
     def codes(self) -> np.ndarray:
@@ -56,6 +73,8 @@ class Screen:
     @cached_property
     def target_lists(self) -> list[list[str]]:
         """The targets of each perturbation."""
+        if self._origin:
+            return [self._origin[0].target_lists[k] for k in self._places.tolist()]
         genes = self.genes
         return [[n] if JOIN not in n or n in genes else n.split(JOIN) for n in self.perturbations]
 
@@ -70,20 +89,37 @@ class Screen:
         return self.genes.get_indexer(self.perturbations)
 
     @cached_property
-    def causes(self) -> np.ndarray:
-        """The genes whose effects can be checked: those that are perturbed on their own."""
-        return np.sort(self.sole_gene[self.sole_gene >= 0])
+    def names(self) -> pd.Index:
+        """The genes, and then the targets that are not measured."""
+        targets = pd.Index(self.targets, dtype=object)
+        return self.genes.append(targets[~targets.isin(self.genes)])
 
     @cached_property
-    def hits(self) -> scipy.sparse.csr_matrix:
-        """Samples by genes: whether the sample perturbs the gene."""
+    def causes(self) -> np.ndarray:
+        """The places in `names` of the targets that are perturbed on their own, rising."""
+        alone = [names[0] for names in self.target_lists if len(names) == 1]
+        return np.sort(self.names.get_indexer(alone))
+
+    @property
+    def measured_causes(self) -> np.ndarray:
+        return self.causes[self.causes < len(self.genes)]
+
+    @cached_property
+    def own_genes(self) -> scipy.sparse.csr_matrix:
+        """Perturbations, and last the controls, by genes: whether the gene is a target."""
         pairs = [(k, name) for k, names in enumerate(self.target_lists) for name in names]
         rows = np.array([k for k, _ in pairs], dtype=int)
         columns = self.genes.get_indexer([name for _, name in pairs])
         found = columns >= 0
-        shape = (len(self.perturbations) + 1, len(self.genes))  # the last row is the controls'
-        table = scipy.sparse.csr_matrix((found[found], (rows[found], columns[found])), shape)
-        return table[self.codes]
+        shape = (len(self.perturbations) + 1, len(self.genes))
+        return scipy.sparse.csr_matrix((found[found], (rows[found], columns[found])), shape)
+
+    @cached_property
+    def hits(self) -> scipy.sparse.csr_matrix:
+        """Samples by genes: whether the sample perturbs the gene."""
+        if self._origin:
+            return self._origin[0].hits[self._origin[1]]
+        return self.own_genes[self.codes]
 
     def rows_without(self, targets: set[str]) -> np.ndarray:
         """The samples in which none of `targets` is perturbed, even in a combination.
@@ -91,8 +127,12 @@ class Screen:
         A target that is not understood, such as `MYC_enh`, counts as perturbing all that it names.
         """
         words = ([*names, *re.split(r"[\s_:/]", " ".join(names))] for names in self.target_lists)
-        clear = np.array([*map(targets.isdisjoint, words), True])
-        return np.flatnonzero(clear[self.codes])
+        clear = np.array([*map(targets.isdisjoint, words), True])[self.codes]
+        if ALSO_NAMES in self.obs:
+            codes, lists = pd.factorize(self.obs[ALSO_NAMES])
+            named = (text.split(LIST_MARK) for text in lists)
+            clear &= np.array([*map(targets.isdisjoint, named), True])[codes]
+        return np.flatnonzero(clear)
 
     def take(self, rows: np.ndarray) -> np.ndarray:
         values = dense(take_rows(self.matrix, rows))
@@ -103,13 +143,17 @@ class Screen:
     def subset(self, rows: np.ndarray) -> "Screen":
         """Some samples as a screen of their own, which can see nothing of the others."""
         adjustment = self.adjustment and (self.adjustment[0][rows], self.adjustment[1])
-        matrix = _Rows(self.matrix, rows)
-        return replace(self, matrix=matrix, obs=self.obs.iloc[rows], adjustment=adjustment)
+        matrix, padj = _Rows(self.matrix, rows), None if self.padj is None else self.padj[rows]
+        obs = self.obs.take(rows)
+        part = replace(self, matrix=matrix, obs=obs, adjustment=adjustment, padj=padj)
+        object.__setattr__(part, "_origin", (self, rows))
+        return part
 
     def with_genes(self, genes: np.ndarray) -> "Screen":
         adjustment = self.adjustment and (self.adjustment[0], self.adjustment[1][:, genes])
         matrix = _Columns(self.matrix, genes)
-        return replace(self, matrix=matrix, var=self.var.iloc[genes], adjustment=adjustment)
+        var, padj = self.var.iloc[genes], None if self.padj is None else self.padj[:, genes]
+        return replace(self, matrix=matrix, var=var, adjustment=adjustment, padj=padj)
 
     def column(self, name: str) -> pd.Series:
         """A column of `obs` with no gaps. `pooled` is the environment."""
@@ -125,6 +169,14 @@ class Screen:
                 f"the column {name!r} is empty for {self.obs[name].isna().sum()} of the samples."
             )
         return self.obs[name]
+
+    def column_codes(self, name: str) -> np.ndarray:
+        """The levels of `column`, numbered from 0 in the order in which they come."""
+        if name not in self._columns:
+            origin = self._origin
+            values = origin[0].column_codes(name)[origin[1]] if origin else self.column(name)
+            self._columns[name] = pd.factorize(values)[0]
+        return self._columns[name]
 
     def group_means(self, groups: np.ndarray, count: int) -> np.ndarray:
         """The mean of the values present in each group. Samples of group -1 are passed over."""

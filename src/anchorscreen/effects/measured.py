@@ -1,137 +1,255 @@
-"""Each perturbation's mean expression, and the reference that it is compared with."""
+"""What each perturbation did to each gene, beside the controls of its own batches."""
 
 import warnings
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from scipy.special import stdtr
 
 from anchorscreen.data.screen import Screen
-from anchorscreen.io.raw import row_blocks
-from anchorscreen.solvers.factors import MAD_TO_SD
+from anchorscreen.effects.estimates import Controls, Estimates
+from anchorscreen.effects.groups import Groups
+from anchorscreen.effects.replicates import compare_replicates
+from anchorscreen.effects.significance import adjusted, largest_passing, moderated
+from anchorscreen.settings.effects import Comparison, Significance
 
-_LEAST_CONTROLS = 3  # for a standard deviation worth dividing by
-
-
-class Controls(NamedTuple):
-    sizes: np.ndarray
-    mean: np.ndarray
-    deviation: np.ndarray
-    lowest: np.ndarray
-    highest: np.ndarray
+# Of a normal distribution: its SD over its median and its mean absolute deviation, and the
+# degrees of freedom that a value is worth to the former (Rousseeuw and Croux 1993).
+_MAD_TO_SD, _MEAN_TO_SD, _MAD_EFFICIENCY = 1.482602218505602, (np.pi / 2) ** 0.5, 0.37
+_ENOUGH_VALUES = 10  # for a gene's own spread to be good to about a quarter
+# Standard errors of a target's own change: to have worked, and to vote on the screen's direction.
+WORKED, _CLEAR = 2.0, 3.0
 
 
 def column_means(values: np.ndarray) -> np.ndarray:
     """Of the values present, or 0."""
-    return np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
+    totals = np.nansum(values, axis=0, dtype=np.float64)
+    return totals / np.maximum((~np.isnan(values)).sum(axis=0), 1)
 
 
 class Effects:
     """Arrays have a row for each of the screen's perturbations. NaN is a value not measured."""
 
-    def __init__(self, screen: Screen) -> None:
-        self.screen = screen
-        self.pvalues: np.ndarray | None = None  # of the rank tests, once a rule has made them
+    def __init__(
+        self, screen: Screen, settings: Comparison | None = None, workers: int = 1
+    ) -> None:
+        self.screen, self.workers = screen, workers
+        self.groups = Groups(screen, settings or Comparison())
+        self.samples, self.judged = self.groups.samples, self.groups.judged
 
     @cached_property
-    def means(self) -> np.ndarray:
-        return self.screen.group_means(self.screen.codes, len(self.screen.perturbations))
+    def _estimates(self) -> Estimates:
+        screen = self.screen
+        if not self.groups.has_controls:
+            means = screen.group_means(screen.codes, len(screen.perturbations))
+            zeros = np.zeros(len(screen.genes))
+            controls = Controls(zeros, zeros + np.nan, zeros, zeros + np.nan, zeros + np.nan)
+            return Estimates(np.array(controls), zeros, zeros, zeros, means)
+        if self.groups.are_cells:
+            from anchorscreen.effects.cells import compare_cells  # loads numba
+
+            return compare_cells(self.groups, self.workers)
+        return compare_replicates(self.groups, self.workers)
 
     @cached_property
     def controls(self) -> Controls:
-        screen = self.screen.subset(np.flatnonzero(self.screen.is_control))
-        mean = screen.group_means(np.zeros(len(screen.obs), dtype=int), 1)[0]
-        count, squares = np.zeros((2, len(mean)))
-        lowest, highest = np.full((2, len(mean)), np.nan)
-        for span in row_blocks(screen.matrix):
-            values = screen.take(np.arange(span.start, span.stop))
-            count += (~np.isnan(values)).sum(axis=0)
-            squares += np.nansum((values - mean) ** 2, axis=0)
-            lowest = np.fmin(lowest, np.fmin.reduce(values))
-            highest = np.fmax(highest, np.fmax.reduce(values))
-        deviation = np.sqrt(squares / np.maximum(count - 1, 1)) * (highest > lowest)
-        return Controls(count, mean, deviation, lowest, highest)
+        return Controls(*self._estimates.controls)
 
     @cached_property
-    def _reference(self) -> tuple[np.ndarray, np.ndarray]:
-        """The controls' mean and SD or, for genes with too few, the profiles' median and MAD."""
-        centre, spread = self.controls.mean.copy(), self.controls.deviation.copy()
-        few = self.controls.sizes < _LEAST_CONTROLS
-        if few.any():
-            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-                centre[few] = np.nanmedian(self.means[:, few], axis=0)
-                distances = np.abs(self.means[:, few] - centre[few])
-                spread[few] = MAD_TO_SD * np.nanmedian(distances, axis=0)
-        # Without any spread there is no scale to call a change large on: its z is 0.
-        return centre, np.where(spread > 0, spread, np.inf)
+    def centre(self) -> np.ndarray:
+        """The controls' mean. For a gene without one, the perturbations' median, or 0 if the
+        values are changes already."""
+        centre, lacking = self.controls.mean.copy(), self.controls.sizes == 0
+        if lacking.any():
+            means = self._estimates.difference[:, lacking][self.judged]
+            centre[lacking] = 0 if self.screen.relative else _medians(means)
+        return centre
 
     @cached_property
     def change(self) -> np.ndarray:
-        return self.means - self.centre
-
-    @property
-    def centre(self) -> np.ndarray:
-        return self._reference[0]
-
-    @property
-    def spread(self) -> np.ndarray:
-        return self._reference[1]
+        offset = np.where(self.controls.sizes == 0, self.centre, 0)
+        return self._estimates.difference - offset if offset.any() else self._estimates.difference
 
     @cached_property
-    def of_causes(self) -> np.ndarray:
-        """The row of each of the screen's causes."""
-        return self.screen.perturbations.get_indexer(self.screen.genes[self.screen.causes])
+    def means(self) -> np.ndarray:
+        return self.change + self.centre
+
+    @cached_property
+    def _noise(self) -> tuple[np.ndarray, np.ndarray]:
+        return moderated(self._estimates.variance, self._estimates.freedom)
+
+    @cached_property
+    def se(self) -> np.ndarray:
+        found = self._estimates
+        if found.relative_se is not None:
+            return found.relative_se * np.sqrt(self._noise[0])
+        return np.broadcast_to(np.nan, self.change.shape) if found.se is None else found.se
+
+    @cached_property
+    def pvalue(self) -> np.ndarray:
+        """NaN throughout where there are no controls, or nothing is replicated."""
+        if self._estimates.pvalue is not None:
+            return self._estimates.pvalue
+        if not self.tested:
+            return np.broadcast_to(np.nan, self.change.shape)
+        return 2 * stdtr(self._noise[1] + self._estimates.silent, -np.abs(self.change / self.se))
 
     @property
-    def typical_own_change(self) -> float:
-        """The median of `own_change`: what a perturbation of this screen does to its own gene."""
-        known = self.own_change[~np.isnan(self.own_change)]
-        return float(np.median(known)) if len(known) else -1.0
+    def tested(self) -> bool:
+        return self._estimates.pvalue is not None or bool(self._noise[1].any())
 
-    @property
-    def own_change(self) -> np.ndarray:
-        """How far each cause moved when it was perturbed itself."""
-        return self.change[self.of_causes, self.screen.causes]
+    @cached_property
+    def is_trans(self) -> np.ndarray:
+        """The pairs that can be judged: measured, and not a target of the perturbation."""
+        defined = ~np.isnan(self.change) & self.judged[:, None]
+        defined[self.screen.own_genes.nonzero()] = False
+        return defined
 
     @cached_property
     def trans(self) -> np.ndarray:
-        """The changes, with NaN where the gene is a target of the perturbation."""
-        samples, genes = self.screen.hits.nonzero()
-        values = self.change.copy()
-        values[self.screen.codes[samples], genes] = np.nan
-        return values
+        """The changes of those pairs, and NaN elsewhere."""
+        return np.where(self.is_trans, self.change, np.nan)
+
+    @cached_property
+    def qvalue(self) -> np.ndarray:
+        """Benjamini-Hochberg over the pairs that can be judged. The rest are corrected apart,
+        since the targets' own changes are sure discoveries that would let false ones in."""
+        qvalue, known = np.full(self.change.shape, np.nan), ~np.isnan(self.pvalue)
+        for family in (known & self.is_trans, known & ~self.is_trans):
+            qvalue[family] = adjusted(self.pvalue[family])
+        return qvalue
+
+    def level(self, fdr: float) -> float:
+        """The p-value up to which pairs are discoveries."""
+        count = int((self.is_trans & ~np.isnan(self.pvalue)).sum())
+        return largest_passing(self.pvalue[self.is_trans & (self.pvalue <= fdr)], count, fdr)
+
+    def significant(self, settings: Significance) -> np.ndarray:
+        large = np.abs(self.change) >= settings.min_effect * self.spread
+        return self.is_trans & (self.pvalue <= self.level(settings.fdr)) & large
+
+    @cached_property
+    def _scale(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each gene's typical change and its spread: 0 and the noise of one sample or, where the
+        perturbations tell more than a few controls do, their median and MAD."""
+        typical, spread = np.zeros(len(self.centre)), np.sqrt(self._noise[0])
+        freedom, others = (
+            (self._estimates.freedom + self._estimates.silent).max(),
+            _MAD_EFFICIENCY * (self.judged.sum() - 1),
+        )
+        few = freedom < min(_ENOUGH_VALUES, others) and not self.groups.are_cells
+        robust = few | (self.controls.sizes == 0) | np.isnan(spread)
+        if robust.any():
+            typical[robust], spread[robust] = _median_and_spread(
+                self.change[self.judged][:, robust]
+            )
+        return typical, spread
+
+    @property
+    def spread(self) -> np.ndarray:
+        """Finite and above 0."""
+        return self._scale[1]
+
+    @property
+    def z(self) -> np.ndarray:
+        return (self.trans - self._scale[0]) / self.spread
 
     @property
     def responsiveness(self) -> np.ndarray:
         """Each gene's mean absolute z."""
-        return column_means(np.abs(self.trans) / self.spread)
+        return column_means(np.abs(self.z))
+
+    @cached_property
+    def of_causes(self) -> np.ndarray:
+        """The row of each of the screen's causes."""
+        return self.screen.perturbations.get_indexer(self.screen.names[self.screen.causes])
+
+    def own(self, values: np.ndarray) -> np.ndarray:
+        """Each perturbation's entry for its own gene, if it has one target and that is measured."""
+        genes = self.screen.sole_gene
+        return np.where(genes >= 0, values[np.arange(len(genes)), genes], np.nan)
+
+    @property
+    def own_change(self) -> np.ndarray:
+        """How far each of the screen's causes moved when it was perturbed itself."""
+        return self.own(self.change)[self.of_causes]
+
+    @property
+    def own_se(self) -> np.ndarray:
+        """For each perturbation. Without a test, the spread of the others' changes stands in."""
+        se = self.own(self.se)
+        return np.where(np.isnan(se), self.spread[self.screen.sole_gene], se)
+
+    @property
+    def worked(self) -> np.ndarray:
+        """Whether each perturbation was seen to move its own gene, the screen's way."""
+        return self.direction * self.own(self.change) > WORKED * self.own_se
+
+    @cached_property
+    def direction(self) -> int:
+        """1 if the perturbations raise their targets, and -1 if they lower them or do neither.
+
+        Up needs a majority of the targets to rise clearly, or a sign test among those that move.
+        """
+        if self.groups.settings.direction != "auto":
+            return 1 if self.groups.settings.direction == "up" else -1
+        change, clear = self.own(self.change)[self.judged], _CLEAR * self.own_se[self.judged]
+        rises, falls = (change > clear).sum(), (change < -clear).sum()
+        most = 2 * rises > (~np.isnan(change)).sum()
+        return 1 if most or rises - falls > 2 * np.sqrt(rises + falls) else -1
+
+    @property
+    def typical_own_change(self) -> float:
+        """The median change of the targets that go the screen's way."""
+        own = self.own_change[self.own_change * self.direction > 0]
+        return float(np.median(own)) if len(own) else float(self.direction)
 
     def without(self, targets: set[str], genes: np.ndarray | None = None) -> "Effects":
-        """Those of the samples that perturb none of `targets`, without reading them again.
-
-        Each row comes from its own samples and the controls alone, so nothing leaks into the rest.
-        """
+        """Those of the samples that perturb none of `targets`. No other value enters them."""
         screen = self.screen.subset(self.screen.rows_without(targets))
-        whole = genes is None or len(genes) == len(screen.genes)
-        columns = slice(None) if whole else genes
-        fewer = Effects(screen if genes is None or whole else screen.with_genes(genes))
-        rows = self.screen.perturbations.get_indexer(screen.perturbations)
-        fewer.means = self.means[rows][:, columns]
-        fewer.controls = Controls(*(values[columns] for values in self.controls))
-        if self.pvalues is not None:
-            fewer.pvalues = self.pvalues[rows][:, columns]
+        columns: np.ndarray | slice = slice(None)
+        if genes is not None and len(genes) < len(screen.genes):
+            screen, columns = screen.with_genes(genes), genes
+        fewer = Effects(screen, self.groups.settings, self.workers)
+        # Replicates share their variance and their batch effects, so they are fitted again.
+        if self.groups.are_cells or not self.groups.has_controls or self.samples.max(initial=0) < 2:
+            rows = self.screen.perturbations.get_indexer(screen.perturbations)
+            fewer._estimates = self._estimates.part(rows, columns)
         return fewer
 
     def arrays(self) -> dict[str, Any]:
         """What took a pass over the samples, to be stored."""
-        tested = {} if self.pvalues is None else {"pvalues": self.pvalues}
-        return {"means": self.means, "controls": np.array(self.controls), **tested}
+        found = {k: values for k, values in self._estimates._asdict().items() if values is not None}
+        chosen = self.groups.settings.model_dump_json(include=set(Comparison.model_fields))
+        return {"comparison": chosen, **found}
 
     @classmethod
-    def stored(cls, screen: Screen, path: Path) -> "Effects":
-        effects = cls(screen)
+    def stored(cls, screen: Screen, path: Path, workers: int = 1) -> "Effects":
         with np.load(path) as file:
-            effects.means, effects.controls = file["means"], Controls(*file["controls"])
-            effects.pvalues = file.get("pvalues")
+            effects = cls(screen, Comparison.model_validate_json(str(file["comparison"])), workers)
+            effects._estimates = Estimates(**{k: file[k] for k in Estimates._fields if k in file})
         return effects
+
+
+def _medians(values: np.ndarray) -> np.ndarray:
+    """Of each column's values present, or 0."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        median = np.nanmedian if np.isnan(values).any() else np.median
+        return np.nan_to_num(median(values, axis=0))
+
+
+def _median_and_spread(changes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    median = _medians(changes)
+    distances = np.abs(changes - median)
+    mad = _MAD_TO_SD * _medians(distances)
+    # A gene that mostly does not move has a MAD of 0. It gets at least a typical gene's spread.
+    spread = np.where(mad > 0, mad, _MEAN_TO_SD * column_means(distances))
+    least = np.median(spread[spread > 0]) if spread.any() else 1.0
+    spread = np.where(mad > 0, spread, np.maximum(spread, least))
+    counts = (~np.isnan(changes)).sum(axis=0)
+    if (few := counts < _ENOUGH_VALUES).any():
+        shrunk = moderated(spread**2, _MAD_EFFICIENCY * np.maximum(counts - 1, 1))[0]
+        spread[few] = np.sqrt(shrunk[few])
+    return median, spread

@@ -15,11 +15,11 @@ PRIOR = "response_prior"
 def predict(fold: "TrainingFold", causes: "pd.Index", options: NoOptions) -> "Profiles":
     import numpy as np
 
-    from anchorscreen.effects.measured import Effects, column_means
+    from anchorscreen.effects.measured import column_means
     from anchorscreen.methods.shared.fold import Profiles
 
-    effects = fold.shared("effects as fitted", lambda: Effects(fold.screen))
-    rows = (effects.responsiveness, column_means(effects.trans))
+    effects = fold.effects
+    rows = fold.shared(PRIOR, lambda: (effects.responsiveness, column_means(effects.trans)))
     return Profiles(*(np.broadcast_to(row, (len(causes), len(row))) for row in rows))
 
 

@@ -12,7 +12,7 @@ from anchorscreen.effects.measured import Effects
 from anchorscreen.methods.shared.variant import Variant
 from anchorscreen.prediction.precision import RECORD
 from anchorscreen.report.paragraph import methods_paragraph
-from anchorscreen.report.quality import depth_note, principal_components
+from anchorscreen.report.quality import principal_components
 from anchorscreen.report.render import render
 from anchorscreen.report.scatter import scatter_data, shown_pairs
 from anchorscreen.report.style import PAIR_SETS, RULES, looks
@@ -40,7 +40,9 @@ def _columns(table: pd.DataFrame) -> dict[str, pd.Series]:
 
 def write_report(results: Contents, path: Path) -> None:
     effects, screen, tables = results.effects, results.effects.screen, results.tables
-    pairs = shown_pairs(screen, tables["top_pairs"])
+    pairs = shown_pairs(
+        screen, tables["top_pairs"][tables["top_pairs"]["cause"].isin(screen.genes)]
+    )
     views = _views(tables)
     data = {
         "views": views,
@@ -60,7 +62,7 @@ def write_report(results: Contents, path: Path) -> None:
         results=results,
         config=results.provenance["config"],
         answer=views[0]["verdict"],
-        notes=[note.partition(": ")[::2] for note in [*results.notes, depth_note(effects)]],
+        notes=[note.partition(": ")[::2] for note in results.notes],
         paragraph=methods_paragraph(results.variants, results.provenance),
         trust=trust(tables["summary"], tables["predictions"]),
         all_perturbed=screen.genes.isin(screen.targets).all(),

@@ -1,27 +1,15 @@
-"""Whether the screen worked: how deep the knockdowns went, and how the samples lie."""
+"""How the samples lie."""
 
 from typing import Any
 
 import numpy as np
 
 from anchorscreen.data.screen import Screen
-from anchorscreen.effects.measured import Effects, column_means
+from anchorscreen.effects.measured import column_means
 from anchorscreen.solvers.spectrum import left_eigenpairs
 from anchorscreen.spans import spread_out
 
 _PCA_SAMPLES, _PCA_GENES = 2000, 1000
-
-
-def depth_note(effects: Effects) -> str:
-    depths = effects.own_change
-    known = ~np.isnan(depths)
-    if not known.any():
-        return "knockdown depth: not known, as no target is measured"
-    low, median, high = np.percentile(depths[known], [10, 50, 90])
-    return (
-        f"knockdown depth: targets change by a median of {median:.2g} (10th to 90th percentile "
-        f"{low:.2g} to {high:.2g}); {(depths[known] < 0).sum():,} of {known.sum():,} go down"
-    )
 
 
 def principal_components(screen: Screen) -> dict[str, Any]:

@@ -15,6 +15,7 @@ PAIR_SETS = {
     "all": "all pairs",
     "both_perturbed": "pairs of two targets",
     "no_neighbours": "pairs that are not neighbours",
+    "every_target": "all targets, measured or not",
 }
 
 

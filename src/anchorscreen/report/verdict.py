@@ -1,32 +1,39 @@
-"""The answer in a sentence."""
+"""The answer in two sentences, for a reader who has seen nothing else of the run."""
 
 import pandas as pd
 
 from anchorscreen.methods.response_prior import PRIOR
-from anchorscreen.report.style import PAIR_SETS, RULES
+from anchorscreen.report.style import PAIR_SETS
+from anchorscreen.validation.truth import RULES
+
+_BLIND = "ranking genes by how often they respond to any perturbation"
+_SHUFFLED = "with the perturbed genes shuffled"
 
 
 def verdict(summary: pd.DataFrame) -> str:
     """For the rows of one rule and one set of pairs."""
     first = summary.iloc[0]
-    scope = f"{RULES[first['truth']]}, {PAIR_SETS[first['pairs']]}"
     if first["n_true"] == 0:
-        return f"No held-out pair is true ({scope}), so nothing can be judged. Try another rule."
-    best = summary.loc[summary["average_precision"].idxmax()]
-    interval = f"95% interval {best['ap_low']:.2g} to {best['ap_high']:.2g}; "
-    result = (
-        f"average precision {best['average_precision']:.2g} "
-        f"({interval if pd.notna(best['ap_low']) else ''}chance {best['ap_chance']:.2g})"
+        return (
+            f"No method can be judged, since no held-out perturbation has a measured effect "
+            f"({_scope(first)}). See targets.tsv for what was measured, or try another `truth`."
+        )
+    winners = summary[summary["beats_chance"].astype(bool)]
+    among = summary if winners.empty else winners
+    best = among.loc[among["average_precision"].idxmax()]
+    if winners.empty:
+        return (
+            f"No method beats chance at predicting what a held-out perturbation does "
+            f"({_scope(first)}). The best, {_named(best['method'])}, has {_record(best)}."
+        )
+    ahead = winners[winners["beats_prior"].eq(True)]
+    prior = f"; {_subject(ahead, 'none')} clearly better than {_BLIND}"
+    opening = _listed(winners["method"]) + (" beats" if len(winners) == 1 else " beat")
+    return (
+        f"{opening} chance at predicting what a held-out perturbation does ({_scope(first)})"
+        f"{prior if PRIOR in set(summary['method']) else ''}. "
+        f"The best, {best['method']}, has {_record(best)}."
     )
-    if not summary["beats_chance"].any():
-        return f"No method beats chance ({scope}). The highest is {best['method']}, with {result}."
-    opening = f"{best['method']} did best ({scope}), with {result}."
-    rivals = summary[summary["method"] != PRIOR]
-    chance = f"{_who(summary, 'beats_chance')} chance"
-    if PRIOR not in set(summary["method"]):
-        return f"{opening} Of those run, {chance}; the response prior was not run."
-    prior = _who(rivals, "beats_prior").replace("every method", "every other method")
-    return f"{opening} Of those run, {chance}; {prior} the response prior."
 
 
 def trust(summary: pd.DataFrame, predictions: pd.DataFrame) -> str:
@@ -34,22 +41,38 @@ def trust(summary: pd.DataFrame, predictions: pd.DataFrame) -> str:
     if predictions.empty:
         return ""
     own = summary[summary["method"] == predictions["method"].iloc[0]].iloc[0]
-    scope = f"{RULES[own['truth']]}, {PAIR_SETS[own['pairs']]}"
-    guess = f"A guess has a precision of {own['n_true'] / max(own['n_pairs'], 1):.2g}."
     if not own["beats_chance"]:
-        return f"{own['method']} does not beat chance ({scope}), so these may be no better. {guess}"
-    tested = pd.notna(own["beats_prior"]) and own["method"] != PRIOR
-    prior = f"{' and' if own['beats_prior'] else ', but not'} the response prior" if tested else ""
-    return f"{own['method']} beats chance{prior} ({scope}). {guess}"
+        return (
+            f"{own['method']} does not beat chance on held-out perturbations ({_scope(own)}), so "
+            "these may say only which genes respond often, and nothing of the perturbed gene."
+        )
+    clearly = "and is" if own["beats_prior"] else "but is not"
+    prior = f", {clearly} clearly better than {_BLIND}" if pd.notna(own["beats_prior"]) else ""
+    return f"{own['method']} beats chance on held-out perturbations ({_scope(own)}){prior}."
 
 
-def _who(summary: pd.DataFrame, column: str) -> str:
-    wins = summary[column].astype(bool)
-    winners, others = list(summary["method"][wins]), list(summary["method"][~wins])
-    if len(winners) > max(len(others), 2):
-        return f"every method but {_listed(others)} beats" if others else "every method beats"
-    return f"{_listed(winners or ['no method'])} beat{'s' * (len(winners) < 2)}"
+def _scope(row: pd.Series) -> str:
+    found = f"{row['n_true']:,} effects in {row['n_pairs']:,} gene pairs"
+    pairs = "" if row["pairs"] == "all" else f", {PAIR_SETS[row['pairs']]}"
+    return f"{found}, by {RULES[row['truth']].title}{pairs}"
 
 
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def _record(row: pd.Series) -> str:
+    return (
+        f"an average precision of {row['average_precision']:.2g}, against "
+        f"{row['ap_shuffled']:.2g} {_SHUFFLED} (p = {row['p_shuffled']:.2g}, before correcting "
+        "for the number of methods)"
+    )
+
+
+def _named(method: str) -> str:
+    return f"{method} ({_BLIND})" if method == PRIOR else method
+
+
+def _subject(rows: pd.DataFrame, nobody: str) -> str:
+    return f"{_listed(rows['method']) or nobody} {'are' if len(rows) > 1 else 'is'}"
+
+
+def _listed(methods: pd.Series) -> str:
+    names = list(methods)
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

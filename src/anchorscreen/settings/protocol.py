@@ -4,14 +4,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from anchorscreen.settings.effects import Covariates
 from anchorscreen.settings.outside import OutsideMethod
 from anchorscreen.settings.reading import Simulation
 from anchorscreen.settings.strict import FilePath, Many, Strict
 
-PairSet = Literal["all", "both_perturbed", "no_neighbours"]
+PairSet = Literal["all", "both_perturbed", "no_neighbours", "every_target"]
 
 
-class Samples(Strict):
+class Samples(Covariates):
     """What the methods take as a sample."""
 
     unit: Literal["auto", "cells", "pseudobulk"] = "auto"
@@ -19,8 +20,6 @@ class Samples(Strict):
     there are 100 or more perturbations, with a median of 20 or more cells."""
     pool_by: Many[str] = Field(default_factory=list)
     """Columns of `obs` that a pseudobulk pool may not mix, so that they can serve as anchors."""
-    covariates: Many[str] = Field(default_factory=list)
-    """Columns of `obs`, such as a batch, whose effect in the controls is taken off all samples."""
     max_genes: int | None = Field(default=None, ge=2)
     """Fit only on the targets and the genes that vary most in training, this many in all."""
 
@@ -29,7 +28,7 @@ class Resampling(Strict):
     subsamples: int = Field(default=100, ge=0)
     """Refits on random halves of the training samples, or 0 for one fit on them all."""
     seed: int = Field(default=0, ge=0)
-    """Seed of the folds, the subsamples and the intervals."""
+    """Seed of the folds, the subsamples, the shuffles and the intervals."""
 
 
 class Protocol(Strict):

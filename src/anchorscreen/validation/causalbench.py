@@ -3,7 +3,7 @@
 import pandas as pd
 
 from anchorscreen.data.screen import Screen
-from anchorscreen.effects.differential import pair_statistics
+from anchorscreen.effects.single_pairs import pair_statistics
 
 _TOPS, _LEVEL = (100, 1000), 0.05
 
@@ -11,7 +11,10 @@ _TOPS, _LEVEL = (100, 1000), 0.05
 def causalbench(screen: Screen, leaders: pd.DataFrame) -> pd.DataFrame:
     """Count Mann-Whitney hits, and average the Wasserstein distance from the controls."""
     pairs = leaders[["cause", "response"]].drop_duplicates()
-    numbers = (screen.genes.get_indexer(pairs[name]) for name in pairs)
+    numbers = (
+        screen.perturbations.get_indexer(pairs["cause"]),
+        screen.genes.get_indexer(pairs["response"]),
+    )
     pairs[["pvalue", "distance"]] = pair_statistics(screen, *numbers)
     rows = [
         (method, top, len(part), (part["pvalue"] < _LEVEL).sum(), part["distance"].mean())

@@ -1,4 +1,4 @@
-"""What random guessing achieves, and how sure we are that a method does better."""
+"""What a random order achieves, and how far a result could move with other held-out targets."""
 
 from typing import Any
 
@@ -50,7 +50,6 @@ class Resamples:
             self._weights += np.random.default_rng(seed).multinomial(
                 self._size, present / self._size, _RESAMPLES
             )
-        self.chance = chance_precision(self._weights @ self._pairs, self._weights @ self._true)
 
     def precisions(
         self, curve: Curve, rows: np.ndarray, scores: np.ndarray, is_true: np.ndarray

@@ -44,16 +44,17 @@ class FoldScores:
     def blocks(self, variant: Variant, causes: np.ndarray) -> Iterator[Block]:
         """The pairs of `causes`, which are numbered as in the whole screen, and rise."""
         fold, predict = self.fold, variant.method.predict
+        if not variant.method.scores_unmeasured:
+            causes = causes[causes < fold.n_genes]
         if len(causes) == 0 or len(fold.training.obs) < 2:
             return
         if predict is None:
             edges = self._tallies[variant.key, fold.number].ranked(fold.n_genes, variant.subsamples)
             yield partial(Edges, *edges.where(np.isin(edges.cause, causes)))
             return
-        rows = np.searchsorted(fold.genes, causes)
-        for part in spans(len(rows), max(_BLOCK_PAIRS // len(fold.genes), 1)):
-            profiles = predict(self.training, fold.training.genes[rows[part]], variant.options)
-            yield partial(_pairs, rows[part], fold.genes, profiles)
+        for part in spans(len(causes), max(_BLOCK_PAIRS // len(fold.genes), 1)):
+            profiles = predict(self.training, fold.names[causes[part]], variant.options)
+            yield partial(_pairs, causes[part], fold.genes, profiles)
 
     def _selections(self, source: Variant, fits: np.ndarray) -> Edges:
         fold, tally = self.fold, self._tallies[source.key, self.fold.number]
@@ -61,7 +62,8 @@ class FoldScores:
         return Edges(cause, response, tally.counts / fits[cause], tally.coefficient / fits[cause])
 
 
-def _pairs(rows: np.ndarray, genes: np.ndarray, profiles: Profiles) -> Edges:
-    edges = Edges.of_matrix(rows, profiles.score, profiles.coefficient).renumbered(genes)
-    unscored = np.isnan(edges.score)
-    return edges.where(~unscored) if unscored.any() else edges
+def _pairs(causes: np.ndarray, genes: np.ndarray, profiles: Profiles) -> Edges:
+    scored = (causes[:, None] != genes) & ~np.isnan(profiles.score)
+    cause = np.repeat(causes.astype(np.int32), scored.sum(axis=1))
+    response = np.broadcast_to(genes.astype(np.int32), scored.shape)[scored]
+    return Edges(cause, response, profiles.score[scored], profiles.coefficient[scored])

@@ -10,13 +10,13 @@ from anchorscreen.data.screen import Screen
 class Fold:
     """A fold's training samples, on the genes that are fitted, and the causes that it predicts.
 
-    `genes` and `causes` number the genes of the whole screen.
+    `genes` and `causes` are places in `names`, those of the whole screen.
     """
 
     def __init__(
         self, screen: Screen, folds: dict[str, int], number: int, max_genes: int | None = None
     ) -> None:
-        self.number, self.n_genes = number, len(screen.genes)
+        self.number, self.n_genes, self.names = number, len(screen.genes), screen.names
         held_out = held_out_of(folds, number)
         rows = screen.rows_without(held_out)
         # Controls first, so that the pooled environments need no second ordering of the rows.
@@ -33,12 +33,7 @@ class Fold:
         if number == ALL_DATA:
             self.causes = self.genes[~is_target[self.genes]]
         else:
-            self.causes = screen.causes[screen.genes[screen.causes].isin(held_out)]
-
-    @property
-    def fitted_causes(self) -> np.ndarray:
-        """`causes`, numbered among the training screen's genes."""
-        return np.searchsorted(self.genes, self.causes)
+            self.causes = screen.causes[screen.names[screen.causes].isin(held_out)]
 
     def half(self, seed: int, subsample: int) -> np.ndarray:
         """Training rows: half the controls, and half the perturbations with all their samples."""

@@ -61,7 +61,8 @@ class Evidence:
         mimics = np.maximum(z[:, causes] * np.sign(traits.typical_own_change), 0).T ** 2
         mimics /= np.maximum(mimics.sum(axis=1, keepdims=True), _SMALL)
         reverse = np.zeros(link.shape, dtype=np.float32)
-        reverse[:, self.profiles.screen.causes] = z[:, causes][self.profiles.of_causes].T
+        tried = self.profiles.screen.measured_causes
+        reverse[:, tried] = z[:, causes][self.profiles.of_causes[: len(tried)]].T
         hub = 100 * np.mean(np.maximum(np.abs(link_z) - 2.5, 0) ** 2, axis=1, keepdims=True)
         return {
             "correlation": correlation.astype(np.float32),

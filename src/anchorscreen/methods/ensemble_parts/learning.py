@@ -64,8 +64,8 @@ class Ensemble:
 
     @cached_property
     def ranker(self) -> Ranker:
-        causes = self.fold.effects.screen.causes
-        states = self.fold.find_truth(self.fold.effects)
+        causes = self.fold.effects.screen.measured_causes
+        states = self.fold.find_truth(self.fold.effects)[: len(causes)]
         ranker = Ranker(states > 0, states >= 0, self.fold.settings.seed, self.most)
         if ranker.stage > Stage.BLEND:
             labels = self._labels(states, ranker.true_share)
@@ -79,7 +79,9 @@ class Ensemble:
         shifts = profiles.trans
         hurdle = hurdles(profiles, self.fold.rule, true_share)
         near, direct = (
-            nearness(hurdle.scaled(np.nan_to_num(effects[profiles.of_causes]))).astype(np.float32)
+            nearness(
+                hurdle.scaled(np.nan_to_num(effects[profiles.of_causes[: len(states)]]))
+            ).astype(np.float32)
             for effects in (shifts, without_factors(shifts).values)
         )
         cause = np.broadcast_to(np.arange(len(states))[:, None], states.shape)

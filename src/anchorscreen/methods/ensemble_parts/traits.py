@@ -35,8 +35,8 @@ class Traits:
         self.log_odds_of_rising = np.log((rises + floor) / (falls + floor))
         # Under `sie` every gene has just two extremes to give, however readily it moves.
         rate = np.ones(len(centre)) if rule == "sie" else rises + falls
-        if rule == "differential" and profiles.pvalues is not None:
-            tested = np.where(np.isnan(shifts), np.nan, ndtri(profiles.pvalues / 2))
+        if rule == "differential" and profiles.tested:
+            tested = np.where(np.isnan(shifts), np.nan, ndtri(profiles.pvalue / 2))
             rate = column_means(nearness(tested / _SIGNIFICANT))
 
         scatter, prior = np.sqrt(column_means(shifts**2)), profiles.responsiveness
