@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo install test lint test-slurm test-install test-conda benchmark reference pins
+.PHONY: demo install test test-quick lint test-slurm test-install test-conda benchmark reference pins
 
 demo: install
 	$(BIN)/anchorscreen run
@@ -21,6 +21,9 @@ install: .venv/installed
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+test-quick: .venv/installed-for-tests
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not slow and not install'
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

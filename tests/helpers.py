@@ -1,6 +1,8 @@
 """Small screens and independent answers that several test files use."""
 
+import hashlib
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -78,6 +80,26 @@ def cli(*arguments, cwd=None, ok=True, env=None):
     done.text = done.stdout + done.stderr
     assert (done.returncode == 0) == ok, done.text
     return done
+
+
+def snakemake(*words, cwd, ok=True, snakefile=ROOT / "Snakefile"):
+    command = [sys.executable, "-m", "snakemake", "--cores", "2", "-s", snakefile, *map(str, words)]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    assert (done.returncode == 0) == ok, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def copied_package(folder):
+    """The source of a copy that can be edited, and the variables under which it runs."""
+    for name in ("src", "scripts", "workflow", "config", "envs"):
+        shutil.copytree(ROOT / name, folder / name)
+    return folder / "src/anchorscreen", {**os.environ, "PYTHONPATH": str(folder / "src")}
+
+
+def tree(folder):
+    """A checksum for each file."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {str(p.relative_to(folder)): hashlib.sha256(p.read_bytes()).hexdigest() for p in files}
 
 
 def scores(folder, method):

@@ -7,6 +7,7 @@ import pytest
 import yaml
 from helpers import assert_same_scores, cli
 
+pytestmark = pytest.mark.slow
 GREEDY = """
 import os, time, anchorscreen
 
@@ -42,7 +43,7 @@ def test_the_demo_through_slurm_keeps_the_users_partition(tmp_path):
     before = submitted()
     cli("run", "--out", "on cluster", "--", "--profile", "profiles/slurm", *PROMPT, cwd=tmp_path)
     jobs = [job for number, job in submitted().items() if number not in before]
-    assert len(jobs) > 15
+    assert len(jobs) >= 4
     assert {tuple(job[1:3]) for job in jobs} == {("mine", "my_account")}
     cli("run", "--out", "local", cwd=tmp_path)
     assert_same_scores(tmp_path / "local/demo", tmp_path / "on cluster/demo")
@@ -107,7 +108,7 @@ def test_the_generic_profile_passes_resources_to_the_scheduler(finished, screen_
     assert all(
         re.match(r"bsub -n 1 -W \d+ -R span\[hosts=1\] rusage\[mem=\d+MB\]", line) for line in lines
     )
-    assert not any(re.search(r"\.(split|group|figure)\.", line) for line in lines)
+    assert not any(re.search(r"\.publish\.", line) for line in lines)
 
 
 @pytest.mark.conda

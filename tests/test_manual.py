@@ -1,8 +1,11 @@
 """The manual's examples run, its links lead somewhere, and the layers are as it says."""
 
+import ast
 import doctest
 import re
 import shlex
+import subprocess
+import sys
 from importlib import import_module
 
 import pytest
@@ -15,7 +18,13 @@ from anchorscreen.core.config import Config
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
 SOURCE = ROOT / "src/anchorscreen"
-LAYERS = ["solvers", "estimators", "data", "methods", "validation", "report", "pipeline", "cli"]
+# Each module or package may import only those before it.
+LAYERS = [
+    "errors", "files", "progress", "machine", "parallel", "spans", "resources", "settings", "io",
+    "data", "simulation", "solvers", "estimators", "effects", "knowledge", "methods", "validation",
+    "prediction", "report", "core", "api", "pipeline", "cli",
+]  # fmt: skip
+MODULES = sorted(path for path in SOURCE.rglob("*.py") if path != SOURCE / "__init__.py")
 
 
 def blocks(language):
@@ -64,9 +73,35 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_run_one_way(layer):
-    for path in (SOURCE / layer).rglob("*.py"):
-        imported = set(re.findall(r"from anchorscreen\.(\w+)", path.read_text()))
-        assert not imported & set(LAYERS[LAYERS.index(layer) + 1 :]), path
-        assert not re.search(r"(import|from) snakemake", path.read_text()), path
+def imports(path):
+    """Every dotted name that a file imports, at its top or inside a function."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, path
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_every_module_imports_only_the_layers_before_it():
+    assert len(MODULES) > len(LAYERS)
+    for path in MODULES:
+        place = LAYERS.index(path.relative_to(SOURCE).parts[0].removesuffix(".py"))
+        ours = {name.split(".")[1] for name in imports(path) if name.startswith("anchorscreen.")}
+        assert ours <= {"__version__", *LAYERS[: place + 1]}, path
+        assert ours <= {"errors", "settings"} or LAYERS[place] != "settings", path
+
+
+def test_no_library_is_reached_through_its_private_parts():
+    for path in [*MODULES, *ROOT.glob("scripts/*.py")]:
+        for name in imports(path):
+            assert not re.search(r"^(gc|snakemake|llvmlite)\b|\._[^_]", name), (path, name)
+        assert not re.search(r"os\._exit|__pyx|_nrt", path.read_text()), path
+
+
+def test_the_command_line_and_the_snakefile_wait_for_no_large_library():
+    program = (
+        "import sys, anchorscreen.cli.main, anchorscreen.cli.run, anchorscreen.pipeline.job_resources\n"
+        "print(*{'pandas', 'scipy', 'numba', 'sklearn'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []

@@ -4,11 +4,13 @@ import pandas as pd
 import pytest
 import yaml
 from helpers import cli, public
+from scipy.stats import mannwhitneyu
 
-from anchorscreen import read
+from anchorscreen import load, read
 from anchorscreen.io.result_tables import read_table
 
 
+@pytest.mark.slow
 def test_every_kind_of_dataset_runs(tmp_path):
     sachs = {
         "sample_sheet": str(public("sachs/conditions.csv")),
@@ -44,11 +46,24 @@ def test_every_kind_of_dataset_runs(tmp_path):
     for name, (_, _, pairs) in cases.items():
         summary = read_table(tmp_path / "results" / name / "summary.tsv").query("pairs == 'all'")
         assert "ensemble" in set(summary["method"])
-        assert summary["average_precision"].between(0, 1).all()
+        truth = pd.read_parquet(
+            tmp_path / "results" / name / f"truth/{summary['truth'][0]}.parquet"
+        )
+        measured = truth["cause"].isin(read(tmp_path / "results" / name / "dataset.h5ad").var_names)
+        assert (summary["n_true"] == measured.sum()).all()
         assert pairs is None or (summary["n_pairs"] == pairs).all()
     published = pd.read_csv(tmp_path / "results/rdata/published.tsv", sep="\t", index_col=0)
     assert list(published["this_run"][["genes", "wild types", "deletions"]]) == ["50", "60", "50"]
-    assert read_table(tmp_path / "results/renge/causalbench.tsv")["mann_whitney_hits"].min() >= 0
+    renge = load(tmp_path / "results/renge")
+    values, labels = renge.dataset.to_df(), renge.dataset.obs["perturbation"]
+    top = renge.top_pairs.query("method == 'correlation' and rank <= 100")
+    hits = sum(
+        mannwhitneyu(values[response][labels == cause], values[response][labels == "control"])[1]
+        < 0.05
+        for cause, response in zip(top["cause"], top["response"], strict=True)
+    )
+    found = renge.causalbench.query("method == 'correlation' and top == 100")
+    assert found["mann_whitney_hits"].item() == hits
 
 
 @pytest.mark.parametrize("name", ["norman_subset.h5ad", "rpe1_no_controls.csv.gz"])

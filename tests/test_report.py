@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from anchorscreen.io.result_tables import read_table
 
+pytestmark = pytest.mark.slow
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",

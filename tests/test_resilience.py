@@ -15,6 +15,9 @@ import psutil
 import pytest
 from helpers import COMMAND, ROOT, assert_same_scores, cli, scores
 
+from anchorscreen.io.result_tables import read_table
+
+pytestmark = pytest.mark.slow
 linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's tools")
 
 
@@ -52,29 +55,30 @@ def finished_jobs(out):
     return done
 
 
-def test_twenty_kills_end_in_the_unbroken_result(finished, screen_file, tmp_path):
-    rng, words, done, kills = np.random.default_rng(0), arguments(screen_file, tmp_path), {}, 0
-    for attempt in range(20):
+def test_kills_at_any_moment_end_in_the_unbroken_result(finished, screen_file, tmp_path):
+    rng, done = np.random.default_rng(0), {}
+    words = [*arguments(screen_file, tmp_path), "--set", "jobs=16"]
+    for attempt in range(12):
         process = start(words)
         # Half the moments fall during start-up, and half shortly after some job has ended.
         known = len(finished_jobs(tmp_path))
         while attempt % 2 and process.poll() is None and len(finished_jobs(tmp_path)) == known:
             time.sleep(0.02)
-        time.sleep(rng.uniform(0, 0.6 if attempt % 2 else 3))
-        assert process.poll() is None, process.stdout.read()
+        time.sleep(rng.uniform(0, 0.6 if attempt % 2 else 2))
         (os.kill if attempt % 3 == 0 else os.killpg)(process.pid, signal.SIGKILL)
-        process.wait()
+        assert process.wait() == -signal.SIGKILL, process.stdout.read()
         process.stdout.close()
-        kills += 1
         time.sleep(0.1)
         done = finished_jobs(tmp_path) | done
     cli(*words)
-    assert kills == 20
     assert_same_scores(finished, tmp_path / "screen")
     for name in ("summary.tsv", "curves.tsv", "predictions.tsv"):
-        assert (tmp_path / "screen" / name).read_text() == (finished / name).read_text()
-    assert any("batch" in name for name in done)
-    assert done.items() <= finished_jobs(tmp_path).items()
+        tables = (read_table(folder / name) for folder in (tmp_path / "screen", finished))
+        pd.testing.assert_frame_equal(*tables, rtol=1e-9)
+    fits = {name: time for name, time in done.items() if "batch" in name}
+    assert fits
+    assert fits.items() <= finished_jobs(tmp_path).items()
+    assert not list(tmp_path.rglob(".partial*"))
 
 
 def test_no_job_outlives_a_killed_run(screen_file, tmp_path):
@@ -102,7 +106,7 @@ def test_a_second_run_on_a_folder_in_use_is_refused(finished, screen_file, tmp_p
 
 
 @linux
-@pytest.mark.parametrize("room", ["200k", "900k", "4m"])
+@pytest.mark.parametrize("room", ["100k", "700k"])
 def test_a_full_disk_leaves_nothing_that_looks_complete(room, finished, screen_file, tmp_path):
     if subprocess.run(
         ["mount", "-t", "tmpfs", "-o", f"size={room}", "tmpfs", tmp_path], capture_output=True

@@ -2,21 +2,22 @@
 
 import json
 import re
+from contextlib import ExitStack
+from pathlib import Path
 
-import jsonschema
 import pytest
 import yaml
-from anchorscreen.pipeline.costs import estimate, peak_gb
-from anchorscreen.pipeline.planning import make_plan
+from anchorscreen.pipeline.costs import estimate
 from helpers import ROOT, cli, random_screen
 
 from anchorscreen import InputError
 from anchorscreen.cli.arguments import assemble
+from anchorscreen.cli.snakemake_options import snakemake_command
 from anchorscreen.core.config import Config, load_config, presets, workflow_config
-from anchorscreen.core.reference import GENERATED, commented_config
+from anchorscreen.core.costs import estimate
+from anchorscreen.core.reference import PAGE, commented_config, manual_page
 from anchorscreen.core.settings import Settings
-from anchorscreen.data.dataset import prepare
-from anchorscreen.io.raw import Raw
+from anchorscreen.core.source import open_source, plan_run
 
 
 @pytest.mark.parametrize(
@@ -71,17 +72,13 @@ def test_flags_win_and_real_data_never_runs_as_the_demo():
     )
 
 
-@pytest.mark.parametrize("name", GENERATED)
-def test_generated_files_are_current(name):
-    assert (ROOT / name).read_text() == GENERATED[name](), "run `make reference`"
+def test_the_page_of_settings_is_current():
+    assert (ROOT / PAGE).read_text() == manual_page(), "run `make reference`"
 
 
-def test_presets_meet_the_schema_and_typos_do_not():
-    schema = yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text())
-    for name in presets():
-        jsonschema.validate(load_config(name), schema)
-    with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"datasets": {"a": {"anchor": {"gama": 2}}}}, schema)
+@pytest.mark.parametrize("name", presets())
+def test_presets_are_valid(name):
+    assert Config.checked({"data": "screen.h5ad", **load_config(name)}).resolved()
 
 
 def test_the_commented_config_holds_the_defaults():
@@ -100,7 +97,7 @@ def test_init_overwrites_nothing(tmp_path):
 
 def plan_for(adata, memory_gb=None, **values):
     settings = Settings.checked(values)
-    return make_plan(prepare(Raw(adata.X, adata.obs, adata.var), settings), settings, memory_gb)
+    return plan_run(open_source(adata, settings, ExitStack(), None), settings, memory_gb)
 
 
 def test_lists_of_values_become_curves():
@@ -152,7 +149,7 @@ def test_a_job_that_cannot_fit_is_refused_with_a_setting_that_would():
     ) as caught:
         plan_for(adata, memory_gb=2)
     genes = json.loads(re.search(r"max_genes: (\d+)", str(caught.value))[1])
-    assert 1.7 < peak_gb(estimate(plan_for(adata), Settings(max_genes=genes))) <= 2
+    assert 1.7 < estimate(plan_for(adata), genes).peak_gb <= 2
 
 
 def test_any_one_line_of_the_commented_config_can_be_switched_on():
@@ -164,3 +161,31 @@ def test_any_one_line_of_the_commented_config_can_be_switched_on():
 
 def test_a_setting_given_as_a_flag_points_to_set():
     assert "use --set top_share=VALUE" in cli("check", "--top-share", "0.1", ok=False).text
+
+
+@pytest.mark.parametrize(
+    ("words", "variable", "capped"),
+    [
+        ([], None, True),
+        (["--workflow-profile", "here"], None, True),
+        (["--executor", "local"], "cluster", True),
+        (["--profile", "none"], "cluster", True),
+        ([], "cluster", False),
+        ([], "named", False),
+        (["--profile=cluster"], None, False),
+        (["--workflow-profile", "cluster"], None, False),
+        (["--executor=slurm"], None, False),
+        (["-eslurm"], None, False),
+    ],
+)
+def test_only_local_jobs_are_held_to_this_machine(words, variable, capped, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CONFIG_HOME", "home")
+    monkeypatch.setenv("SNAKEMAKE_PROFILE", variable or "")
+    for name in ("cluster", "home/snakemake/named", "here"):
+        Path(name).mkdir(parents=True)
+        Path(name, "config.yaml").write_text(
+            "retries: 1\n" + "executor: slurm\n" * (name != "here")
+        )
+    command = snakemake_command(Path("c.json"), None, words)
+    assert ("--cores" in command, "--resources" in command) == (capped, capped)

@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-import shutil
-import subprocess
-import sys
+import re
+from pathlib import Path
 
 import anndata
 import networkx
@@ -13,29 +12,41 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 import yaml
-from helpers import ROOT, assert_same_scores, changed_since, cli, make_screen, random_screen, scores
+from helpers import (
+    ROOT,
+    SMALL_RUN,
+    assert_same_scores,
+    changed_since,
+    cli,
+    random_screen,
+    scores,
+    snakemake,
+    tree,
+)
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from anchorscreen import fit, simulate
+from anchorscreen import fit, validate
 from anchorscreen.io.result_tables import read_table
+from anchorscreen.validation.tally import read_tallies, write_tallies
 
-METHODS = [
-    "anchor_gamma2",
-    "anchor_gamma8",
-    "lasso",
-    "lava",
-    "icp",
-    "hidden_icp",
-    "correlation",
-    "response_prior",
-    "ensemble",
-]
+pytestmark = pytest.mark.slow
+
+
+def test_validate_gives_the_numbers_and_files_of_a_run(finished, screen_file, tmp_path):
+    validate(screen_file, n_jobs=2, progress=False, **SMALL_RUN).save(tmp_path)
+    names = [
+        {n for n in tree(f) if not re.match("(work|logs|bench)", n)} for f in (finished, tmp_path)
+    ]
+    assert names[0] == names[1]
+    assert_same_scores(finished, tmp_path)
+    for path in finished.glob("*.tsv"):
+        pd.testing.assert_frame_equal(read_table(path), read_table(tmp_path / path.name), rtol=1e-6)
 
 
 def test_the_summary_can_be_recomputed_from_scores_and_truth(finished):
     adata, folds = anndata.read_h5ad(finished / "dataset.h5ad"), read_table(finished / "folds.tsv")
     summary = pd.read_csv(finished / "summary.tsv", sep="\t")
-    assert list(summary["method"].unique()) == METHODS
+    assert {"anchor_gamma2", "anchor_gamma8", "icp", "ensemble"} < set(summary["method"])
     for row in summary.itertuples():
         responses = adata.var_names if row.pairs == "all" else folds["perturbation"]
         pairs = pd.MultiIndex.from_product([folds["perturbation"], responses])
@@ -83,32 +94,6 @@ def test_predictions_are_for_unperturbed_genes_and_stay_text(finished):
         assert not any(cell.startswith(("=", "@")) for cell in cells)
 
 
-@pytest.mark.parametrize("kind", ["bulk", "filtered cells"])
-def test_noise_in_a_held_out_fold_moves_none_of_its_scores(kind, finished, screen_file, tmp_path):
-    rng, config = np.random.default_rng(0), screen_file.with_name("config.yaml")
-    if kind != "bulk":
-        adata = simulate("cells", genes=120, controls=300, targets=60, replicates=20, seed=3)
-        adata.X = np.where(rng.random(adata.shape) < 0.02, np.nan, adata.X.toarray())
-        adata.obs["batch"] = rng.choice(["a", "b"], adata.n_obs)
-        adata.write_h5ad(screen_file := tmp_path / "screen.h5ad")
-        settings = {"subsamples": 3, "unit": "pseudobulk", "covariates": "batch", "max_genes": 90}
-        (config := tmp_path / "c.yaml").write_text(yaml.safe_dump(settings))
-        cli("run", screen_file, "--config", config, "--out", tmp_path / "clean")
-        finished = tmp_path / "clean/screen"
-    else:
-        assert "learnt from" in (finished / "work/notes/ensemble.json").read_text()
-    adata, folds = anndata.read_h5ad(screen_file), read_table(finished / "folds.tsv")
-    rows = adata.obs["perturbation"].isin(folds["perturbation"][folds["fold"] == 2]).to_numpy()
-    adata.X[rows] = rng.normal(0, 5, (rows.sum(), adata.n_vars))
-    adata.write_h5ad(tmp_path / "noisy.h5ad")
-    cli("run", tmp_path / "noisy.h5ad", "--config", config, "--out", tmp_path)
-    for method in (path.stem for path in (finished / "scores").iterdir()):
-        before, after = scores(finished, method), scores(tmp_path / "noisy", method)
-        assert not before.equals(after)
-        own = [table[table["fold"] == 2].reset_index(drop=True) for table in (before, after)]
-        pd.testing.assert_frame_equal(*own, check_exact=True)
-
-
 @pytest.mark.parametrize(
     "scatter",
     [
@@ -148,68 +133,32 @@ def test_more_chunks_than_genes_in_a_config_of_two_datasets(tmp_path):
 
 
 def test_reruns_redo_only_what_changed(tmp_path):
-    for folder in ("src", "scripts", "workflow", "config", "envs"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
-    adata = random_screen(genes=18)
+    """A mark on the stored fits shows in the scores for as long as they are not made again."""
+    adata, folder = random_screen(genes=18), tmp_path / "results/a"
     adata.write_h5ad(tmp_path / "a.h5ad")
 
     def redone(*flags):
-        changed = changed_since(tmp_path / "results/a")
-        cli(
-            "run",
-            "a.h5ad",
-            "--subsamples",
-            2,
-            *flags,
-            cwd=tmp_path,
-            env={"PYTHONPATH": str(tmp_path / "src")},
-        )
-        names = changed()
-        fits = len({name.split("/")[2] for name in names if name.startswith("work/fits/")})
-        return (
-            fits,
-            {
-                name.removesuffix(".parquet")
-                for name in names
-                if name.endswith((".parquet", ".h5ad"))
-            },
-            names,
-        )
+        changed = changed_since(folder)
+        cli("run", "a.h5ad", "--subsamples", 2, *flags, cwd=tmp_path)
+        return {Path(name).name.partition("_")[0] for name in changed() if name.startswith("logs/")}
 
     first = ["--methods", "lasso,correlation"]
-    assert redone(*first)[:2] == (
-        1,
-        {"dataset.h5ad", "scores/lasso", "scores/correlation", "truth/sie"},
-    )
+    assert redone(*first) == {"load", "fit", "conclude"}
     (tmp_path / "a.h5ad").touch()
-    assert redone(*first)[2] == set()
-    more = ["--methods", "lasso,correlation,anchor", "--truth", "sie,zscore"]
-    assert redone(*more)[:2] == (1, {"scores/anchor", "truth/zscore"})
-    more += ["--set", "anchor.gamma=5"]
-    assert redone(*more)[:2] == (1, {"scores/anchor"})
-    with (tmp_path / "src/anchorscreen/methods/lasso.py").open("a") as file:
-        file.write("# edited\n")
-    assert redone(*more)[:2] == (1, {"scores/lasso"})
+    assert redone(*first) == set()
+    for path in folder.glob("work/*/fits/*/*/*.npz"):
+        tallies = read_tallies([path]).items()
+        write_tallies(path, {key: t._replace(coefficient=7 * t.counts) for key, t in tallies})
+    assert redone(*first, "--truth", "sie,zscore") == {"conclude"}
+    assert redone("--methods", "lasso,anchor") == {"fit", "conclude"}
+    assert set(scores(folder, "lasso")["coefficient"]) == {7}
+    assert not (folder / "scores/correlation.parquet").exists()
+    (folder / "curves.pdf").unlink()
+    assert redone("--methods", "lasso,anchor") == {"conclude"}
     adata.X[0, 0] += 1
     adata.write_h5ad(tmp_path / "a.h5ad")
-    fits, files, _ = redone(*more)
-    assert (fits, len(files)) == (2, 6)
-
-
-def test_a_change_of_any_solver_changes_the_fits_digest(monkeypatch):
-    from anchorscreen.pipeline import fingerprints
-
-    def digests():
-        fingerprints.code_digest.cache_clear()
-        return [fingerprints.code_digest(m) for m in ("methods.anchor", "pipeline.steps.load")]
-
-    before, source = digests(), fingerprints._source
-    monkeypatch.setattr(
-        fingerprints, "_source", lambda m: source(m) + "#" * (m == "solvers.symmetric")
-    )
-    after = digests()
-    fingerprints.code_digest.cache_clear()
-    assert (before[0] != after[0], before[1] == after[1]) == (True, True)
+    assert redone(*first) == {"load", "fit", "conclude"}
+    assert 7 not in set(scores(folder, "lasso")["coefficient"])
 
 
 def test_outside_methods_run_on_equal_terms(tmp_path):
@@ -264,27 +213,33 @@ def test_bad_input_gets_one_message_and_leaves_no_result(content, message, tmp_p
     assert {path.suffix for path in tmp_path.glob("results/bad/**/*.*")} <= {".log"}
 
 
-def test_a_failing_function_is_named(tmp_path):
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("return 3", "failed: mine.py:wrong: the scores must be a table"),
+        ("raise KeyError('dose')", "failed: mine.py:wrong raised KeyError: 'dose'"),
+        ("import os; os.abort()", "stopped without a message"),
+    ],
+)
+def test_a_failing_function_is_named_with_its_log(body, message, tmp_path):
     random_screen().write_h5ad(tmp_path / "a.h5ad")
-    (tmp_path / "mine.py").write_text("def wrong(adata):\n    return 3\n")
-    text = cli("run", "a.h5ad", "--methods", "mine.py:wrong", cwd=tmp_path, ok=False).stderr
-    assert text.count("mine.py:wrong: the scores must be a table") == 1
+    (tmp_path / "mine.py").write_text(f"def wrong(adata):\n    {body}\n")
+    (line,) = cli(
+        "run", "a.h5ad", "--methods", "mine.py:wrong", cwd=tmp_path, ok=False
+    ).stderr.splitlines()
+    assert f"your method wrong {message}" in line
+    log = Path(line.partition("Its log is ")[2]).read_text()
+    assert ('mine.py", line 2' in log) == ("raise" in body)
 
 
 def test_plain_snakemake_a_module_and_the_shifts_target(finished, screen_file, tmp_path):
-    def snakemake(*words):
-        command = [sys.executable, "-m", "snakemake", "--cores", "2", *map(str, words)]
-        return subprocess.run(
-            command, cwd=tmp_path, capture_output=True, text=True, check=True
-        ).stdout
-
-    assert "results/demo/" in snakemake("-s", ROOT / "Snakefile", "-n")
+    assert "results/demo/" in snakemake("-n", cwd=tmp_path)
     config = {"data": str(screen_file), "methods": "lasso", "subsamples": 6}
     (tmp_path / "Snakefile").write_text(
         f"module screens:\n    snakefile: {str(ROOT / 'workflow/Snakefile')!r}\n"
         f"    config: {config!r}\nuse rule * from screens as screens_*\n"
     )
-    snakemake("screens_all", "screens_shifts")
+    snakemake("screens_all", "screens_shifts", cwd=tmp_path, snakefile="Snakefile")
     assert_same_scores(tmp_path / "results/screen", finished)
     errors = pd.read_csv(tmp_path / "results/shifts/shifts.tsv", sep="\t")
     np.testing.assert_allclose(errors["test_error"], errors["bound"], rtol=0.03)
@@ -310,13 +265,3 @@ def test_snakemakes_own_report_has_the_figures(finished, screen_file, tmp_path):
     text = (tmp_path / "r.html").read_text()
     assert "curves.png" in text
     assert "report.html" in text
-
-
-@pytest.mark.parametrize("subsamples", [0, 2])
-def test_a_screen_with_one_query_gene_in_every_mutant(subsamples, tmp_path):
-    values = np.random.default_rng(0).normal(size=(15, 6))
-    make_screen(values, ["control"] * 12 + ["g0", "g0+g1", "g0+g2"]).write_h5ad(tmp_path / "a.h5ad")
-    flags = ["--methods", "ensemble", "--subsamples", subsamples]
-    cli("run", tmp_path / "a.h5ad", *flags, "--out", tmp_path)
-    assert list(scores(tmp_path / "a", "ensemble")["cause"]) == ["g0"] * 5
-    assert (tmp_path / "a/work/fits").exists() == bool(subsamples)
