@@ -35,7 +35,8 @@ def write_fold(whole: Screen, held_out: set[str], stem: Path) -> None:
     screen = whole.subset(whole.rows_without(held_out))
     obs = screen.obs.assign(perturbation=screen.obs["perturbation"].cat.remove_unused_categories())
     blocks = (screen.matrix[span] for span in row_blocks(screen.matrix))
-    write_h5ad(stem.with_suffix(".h5ad"), blocks, obs, screen.var, {"held_out": sorted(held_out)})
+    uns = {"held_out": sorted(held_out), "relative": screen.relative}
+    write_h5ad(stem.with_suffix(".h5ad"), blocks, obs, screen.var, uns)
     if len(whole.obs) * len(whole.genes) <= _MOST_AS_TEXT:
         values = np.vstack([dense(screen.matrix[span]) for span in row_blocks(screen.matrix)])
         parts = [

@@ -164,3 +164,12 @@ def test_a_function_of_the_notebook_is_a_method(results, monkeypatch):
 def test_threads_change_no_number(results):
     threaded = validate(random_screen(), n_jobs=2, **QUICK)
     pd.testing.assert_frame_equal(threaded.scores["lasso"], results.scores["lasso"], atol=1e-12)
+
+
+def test_a_table_from_elsewhere_may_score_targets_that_are_not_measured(tmp_path):
+    adata = random_screen()[:, 1:].copy()
+    folds = validate(adata, **QUICK).folds.set_index("perturbation")["fold"]
+    (tmp_path / "t.csv").write_text(f"cause,response,score,fold\ng0,g5,2,{folds['g0']}\n")
+    outside = {"methods": "table", "outside": {"table": {"scores": tmp_path / "t.csv"}}}
+    scores = validate(adata, **QUICK | outside).scores["table"]
+    assert scores[["cause", "response", "score"]].to_numpy().tolist() == [["g0", "g5", 2]]

@@ -1,4 +1,4 @@
-"""Runs through a real SLURM, a generic scheduler and conda give the local run's scores."""
+"""Runs through a real SLURM, a slow file system and conda give the local run's scores."""
 
 import re
 import subprocess
@@ -76,39 +76,43 @@ def test_a_job_killed_for_memory_is_retried_with_more(tmp_path):
     assert_same_scores(tmp_path / "local/a", tmp_path / "results/a")
 
 
-def test_the_generic_profile_passes_resources_to_the_scheduler(finished, screen_file, tmp_path):
-    cli("init", cwd=tmp_path)
-    path = tmp_path / "profiles/generic/config.yaml"
-    profile = yaml.safe_load(path.read_text())
-    (tmp_path / "bsub").write_text(
-        f'echo bsub "$@" >> {tmp_path}/submitted\nsh "${{@: -1}}" >&2\necho 1\n'
-    )
-    profile["cluster-generic-submit-cmd"] = profile["cluster-generic-submit-cmd"].replace(
-        "bsub", f"bash {tmp_path}/bsub"
-    )
-    path.write_text(yaml.safe_dump(profile))
-    cli(
-        "run",
-        screen_file,
-        "--methods",
-        "lasso",
-        "--subsamples",
-        6,
-        "--set",
-        "jobs=1",
-        "--",
-        "--profile",
-        "profiles/generic",
-        "--seconds-between-status-checks",
-        1,
-        cwd=tmp_path,
-    )
+# Runs a job at once, and then hides what it wrote for three seconds, as an NFS client may.
+LATE = """
+touch started && sh "$1" >&2
+for path in $(find */work -mindepth 2 -newer started \\( -name '*.npz' -o -name design.json \\)); do
+    mv "$path" "$path.late"
+    (sleep 3; mv "$path.late" "$path") >/dev/null 2>&1 &
+    echo "$path" >> hidden
+done
+echo 1
+"""
+
+
+def test_outputs_that_appear_late(finished, screen_file, tmp_path):
+    (tmp_path / "submit").write_text(LATE)
+    profile = {
+        "executor": "cluster-generic",
+        "cluster-generic-submit-cmd": f"bash {tmp_path}/submit",
+        "jobs": 1,
+        "latency-wait": 60,
+        "seconds-between-status-checks": 1,
+    }
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(profile))
+    flags = ["--methods", "lasso", "--subsamples", 6, "--set", "jobs=1"]
+    cli("run", screen_file, *flags, "--", "--profile", tmp_path, cwd=tmp_path)
     assert_same_scores(tmp_path / "results/screen", finished)
-    lines = (tmp_path / "submitted").read_text().splitlines()
-    assert all(
-        re.match(r"bsub -n 1 -W \d+ -R span\[hosts=1\] rusage\[mem=\d+MB\]", line) for line in lines
+    assert "batch0" in (tmp_path / "results/hidden").read_text()
+
+
+def test_the_profiles_suit_their_plugins(screen_file, tmp_path):
+    cli("init", cwd=tmp_path)
+    assert (
+        "load"
+        in cli("run", screen_file, "--", "--profile", "profiles/lsf", "-n", cwd=tmp_path).text
     )
-    assert not any(re.search(r"\.publish\.", line) for line in lines)
+    slurm = yaml.safe_load((tmp_path / "profiles/slurm/config.yaml").read_text())
+    # Only then does the plugin leave squeue for sacct wherever a job could end unseen.
+    assert 3 * slurm["slurm-init-seconds-before-status-checks"] >= 180
 
 
 @pytest.mark.conda

@@ -101,7 +101,8 @@ def test_no_library_is_reached_through_its_private_parts():
 
 def test_the_command_line_and_the_snakefile_wait_for_no_large_library():
     program = (
-        "import sys, anchorscreen.cli.main, anchorscreen.cli.run, anchorscreen.pipeline.job_resources\n"
+        "import sys, anchorscreen.cli.main, anchorscreen.cli.run\n"
+        "import anchorscreen.pipeline.job_resources\n"
         "print(*{'pandas', 'scipy', 'numba', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []

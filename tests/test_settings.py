@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 import yaml
-from anchorscreen.pipeline.costs import estimate
 from helpers import ROOT, cli, random_screen
 
 from anchorscreen import InputError

@@ -198,7 +198,7 @@ def test_outside_methods_run_on_equal_terms(tmp_path):
     ("content", "message"),
     [
         (None, "no such file"),
-        ("sample,A,B\nwt,1.5,x\nA,2,3\nB,2,3\n", "'x' is not a finite number"),
+        ("sample,A,B\nwt,1.5,x\nA,2,3\nB,2,3\n", "'x' is not a number"),
         ("sample,A,A\nwt,1.5,1\nA,2,3\n", "duplicate genes"),
         ("sample,A,B\nwt,1.5,1\nC,2,3\n", "no target is among the genes"),
         ("sample,A,B\nwt,1.5,1\nA,2,3\nB,2,3\n", "too few perturbations for 3 folds"),

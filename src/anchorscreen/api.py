@@ -43,7 +43,8 @@ def read(
     the screen was read. AnnData that is given is never changed.
     """
     named = {"perturbation": perturbation, "control": control, "samples_in": samples_in}
-    return _read(*_checked(data, named | settings))
+    given = {key: value for key, value in named.items() if value is not None}
+    return _read(*_checked(data, given | settings))
 
 
 def fit(
@@ -118,7 +119,6 @@ def validate(
 
 def _checked(data: Any, values: dict[str, Any]) -> tuple[anndata.AnnData | None, Settings]:
     """AnnData if that is what was given. A path becomes the setting `data`."""
-    values = {key: value for key, value in values.items() if value is not None}
     if isinstance(data, str | PathLike):
         values["data"] = data
     elif not isinstance(data, anndata.AnnData) and (data is not None or "simulate" not in values):

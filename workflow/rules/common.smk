@@ -13,7 +13,14 @@ from anchorscreen.pipeline.fingerprints import code_digest
 from anchorscreen.pipeline.job_resources import request
 from anchorscreen.pipeline.launching import script_command
 from anchorscreen.pipeline.layout import DESIGN, DIGEST, Layout
-from anchorscreen.pipeline.supervision import check_out, has_our_index, is_current, take_over
+from anchorscreen.pipeline.supervision import (
+    check_out,
+    create_stamp,
+    has_our_index,
+    is_current,
+    stamp_of,
+    take_over,
+)
 from anchorscreen.progress import ERROR
 
 
@@ -41,6 +48,8 @@ USES_CONDA = "CONDA" in {method.name for method in workflow.deployment_settings.
 MAIN_RESULTS = ["summary.tsv", "curves.png", "report.html", "provenance.json"]
 SHIFTS = ["shifts.tsv", "shifts.png", "shifts.pdf"]
 SHIFTS_KEY = digest([code_digest(), CONFIG.seed])
+for name in [*DATASETS, "shifts"]:  # now, as Snakemake lists a folder only once
+    create_stamp(OUT / name)
 
 
 wildcard_constraints:
@@ -85,9 +94,8 @@ def tallies(wildcards):
 
 def stamp(folder, key, outputs):
     """An input that is newer than the outputs unless they were made from just what `key` says."""
-    path = SHARED / f"{folder.name}.stamp"
     with stopping():
-        return ancient(path) if is_current(folder, key, outputs, path) else path
+        return ancient(stamp_of(folder)) if is_current(folder, key, outputs) else stamp_of(folder)
 
 
 def results_stamp(wildcards):

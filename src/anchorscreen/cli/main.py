@@ -17,6 +17,7 @@ _FLAGS = {
     "out": "DIR", "cores": "N", "methods": "A,B", "folds": "K", "subsamples": "N", "truth": "RULE",
     "seed": "S", "perturbation": "COLUMN", "control": "LABEL", "samples_in": None, "layer": "NAME",
     "sample_sheet": "FILE", "row_per_gene": None, "control_data": "FILE", "memory_gb": "GB",
+    "batch": "COLUMN", "labels": "FILE",
 }  # fmt: skip
 _COMMA_SEPARATED = ("methods", "truth")
 

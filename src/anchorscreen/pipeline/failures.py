@@ -23,7 +23,7 @@ def _failure(log: Path) -> Iterator[tuple[str, str]]:
     lines = log.read_text(errors="replace").splitlines()
     started = [line.removeprefix(STARTED) for line in lines if line.startswith(STARTED)]
     errors = [line.removeprefix(ERROR) for line in lines if line.startswith(ERROR)]
-    if not started or FINISHED in lines:
+    if not started or any(line.startswith(FINISHED) for line in lines):
         return
     what, where = started[-1], f" Its log is {log.absolute()}"
     if not errors:

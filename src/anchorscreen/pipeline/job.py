@@ -4,6 +4,7 @@ import argparse
 import inspect
 import json
 import os
+import resource
 import signal
 import sys
 import threading
@@ -50,7 +51,9 @@ def run(main: Callable[..., None]) -> None:
         if not isinstance(error, InputError):
             traceback.print_exc()
         sys.exit(ERROR + " ".join(_explain(error).split("\n")))
-    print(FINISHED, file=sys.stderr)
+    # Snakemake's benchmark files sample the memory, and miss brief peaks. Linux counts in KiB.
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    print(f"{FINISHED}, with a peak of {peak_mb} MB", file=sys.stderr)
 
 
 def announce(what: str) -> None:

@@ -40,8 +40,17 @@ def take_over(layouts: Iterable[Layout]) -> None:
         layout.remove_unfinished()
 
 
-def is_current(folder: Path, key: str, outputs: Iterable[str], stamp: Path) -> bool:
-    """If it is not, `stamp` is made newer than the outputs, which has Snakemake redo them.
+def stamp_of(folder: Path) -> Path:
+    return folder.parent / ".anchorscreen" / f"{folder.name}.stamp"
+
+
+def create_stamp(folder: Path) -> None:
+    if not stamp_of(folder).exists():
+        write_text(stamp_of(folder), "")
+
+
+def is_current(folder: Path, key: str, outputs: Iterable[str]) -> bool:
+    """If it is not, its stamp is made newer than the outputs, which has Snakemake redo them.
 
     Snakemake deletes a rule's `outputs` before it runs the rule, so they must be ours.
     """
@@ -49,8 +58,8 @@ def is_current(folder: Path, key: str, outputs: Iterable[str], stamp: Path) -> b
     results.check(outputs, [])
     results.adopt()
     current = results.is_current(key)
-    if not current or not stamp.exists():
-        write_text(stamp, f"{key} {time.time()}\n")
+    if not current:
+        write_text(stamp_of(folder), f"{key} {time.time()}\n")
     return current
 
 

@@ -58,7 +58,7 @@ def function_edges(screen: Screen, method: OutsideMethod) -> Edges:
             raise
         except (Exception, SystemExit) as error:
             raise MethodError(f"{address} raised {type(error).__name__}: {error}") from error
-        return table_edges(table, screen.genes)
+        return table_edges(table, screen.genes, screen.genes)
 
 
 def file_edges(path: Path, screen: Screen, folds: dict[str, int]) -> Edges:
@@ -76,8 +76,8 @@ def file_edges(path: Path, screen: Screen, folds: dict[str, int]) -> Edges:
         if not numbers.isin(set(folds.values())).all():
             raise InputError(f"`fold` must count from 1 to {max(folds.values())}, as in folds.tsv.")
         unknown = ~table["cause"].isin([*screen.genes, *folds])
-        held_out = (table["cause"].map(folds) == numbers) & table["cause"].isin(screen.genes)
-        edges = table_edges(table[held_out | unknown], screen.genes)
+        held_out = table["cause"].map(folds) == numbers
+        edges = table_edges(table[held_out | unknown], screen.names, screen.genes)
         edges = edges.where(np.isin(edges.cause, screen.causes))
         if len(edges.cause) == 0:
             raise InputError(
@@ -86,11 +86,12 @@ def file_edges(path: Path, screen: Screen, folds: dict[str, int]) -> Edges:
     return edges
 
 
-def table_edges(table: Any, genes: pd.Index) -> Edges:
+def table_edges(table: Any, causes: pd.Index, genes: pd.Index) -> Edges:
     needed = ("cause", "response", "score")
     if not isinstance(table, pd.DataFrame) or any(name not in table for name in needed):
         raise InputError(f"the scores must be a table with the columns {some(needed)}.")
-    cause, response = (genes.get_indexer(table[name].astype(str)) for name in needed[:2])
+    cause = causes.get_indexer(table["cause"].astype(str))
+    response = genes.get_indexer(table["response"].astype(str))
     if unknown := {*table["cause"][cause < 0], *table["response"][response < 0]}:
         raise InputError(f"these are not genes of the screen: {some(sorted(map(str, unknown)))}.")
     score = pd.to_numeric(table["score"], errors="coerce").to_numpy(dtype=np.float64)
