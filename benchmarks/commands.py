@@ -1,25 +1,52 @@
-"""The commands on small inputs, in wall seconds, with the kernels compiled."""
+"""The commands and `validate` on small inputs, in wall seconds, beside release 0.1.0."""
 
-from benchmarks.measure import PUBLIC, command, header, row
+import statistics
+import sys
+import time
+
+from anchorscreen import validate
+from benchmarks.measure import PUBLIC, command, first_release, header, row, timed
 
 
 def main(folder, seed):
-    block = PUBLIC / "yeast/blocks/block_01.tsv"
-    command("run", "--subsamples", 1, "--out", folder / "warm")
+    block, release = PUBLIC / "yeast/blocks/block_01.tsv", first_release(folder)
+    for variables in (None, release):  # compiles the kernels
+        command("run", "--subsamples", 1, "--out", folder / f"warm{bool(variables)}", env=variables)
+    if block.exists():
+        beside_the_release(folder, block, release)
     command("simulate", folder / "yeast.h5ad", "--size", "yeast", "--seed", seed)
-    command("simulate", folder / "medium.h5ad", "--genes", 1200, "--targets", 400, "--seed", seed)
-    medium = ["run", folder / "medium.h5ad", "--methods", "anchor,lasso,icp,hidden_icp"]
     header("command", "seconds", "GB, all processes")
     for title, words in {
         "--help": ["--help"],
-        "check block_01": ["check", block],
         "check, yeast size": ["check", folder / "yeast.h5ad"],
-        **{f"run block_01 ({k} of 3)": ["run", block, "--out", folder / k] for k in "123"},
-        "run block_01 again": ["run", block, "--out", folder / "1"],
         "run, the demo": ["run", "--out", folder / "demo"],
-        "run, 1200 genes, 1 core": [*medium, "--out", folder / "one", "--cores", 1],
-        "run, 1200 genes, 2 cores": [*medium, "--out", folder / "two", "--cores", 2],
+        "the same again": ["run", "--out", folder / "demo"],
     }.items():
-        if block.exists() or block not in words:
-            result = command(*words)
-            row(title, result.seconds, result.gb or "")
+        result = command(*words)
+        row(title, result.seconds, result.gb or "")
+
+
+def beside_the_release(folder, block, release):
+    def call():
+        start = time.perf_counter()
+        validate(block, n_jobs=2, progress=False)
+        return time.perf_counter() - start
+
+    program = f"import anchorscreen; anchorscreen.validate({str(block)!r}, n_jobs=2)"
+    validate(block, subsamples=1, progress=False)
+    ways = {
+        "`run` of 0.1.0": lambda k: (
+            command("run", block, "--out", folder / f"old{k}", env=release).seconds
+        ),
+        "`run`": lambda k: command("run", block, "--out", folder / f"new{k}").seconds,
+        "`validate`": lambda _: call(),
+        "`validate`, with starting Python and all imports": lambda _: (
+            timed([sys.executable, "-c", program]).seconds
+        ),
+    }
+    rounds = [{title: way(k) for title, way in ways.items()} for k in range(3)]
+    medians = {title: statistics.median(times[title] for times in rounds) for title in ways}
+    header("block_01 on 2 cores", "seconds, median of three", "share of 0.1.0's")
+    for title, seconds in medians.items():
+        row(title, seconds, seconds / medians["`run` of 0.1.0"])
+    print()

@@ -1,8 +1,11 @@
 """Clocks, memory and the rows of the printed tables."""
 
+import io
 import os
+import re
 import subprocess
 import sys
+import tarfile
 import threading
 import time
 from contextlib import contextmanager
@@ -71,25 +74,46 @@ def peak_gb(function):
     return peak / 2**30
 
 
-def command(*words, cwd=None):
-    program = Path(sys.executable).with_name("anchorscreen")
-    process = subprocess.Popen([program, *map(str, words)], cwd=cwd, stdout=subprocess.DEVNULL)
+def first_release(folder):
+    """The variables under which `command` runs release 0.1.0, unpacked from this clone."""
+    if "ANCHORSCREEN_RELEASE" in os.environ:  # an unpacked copy, whose kernels are compiled
+        folder = Path(os.environ["ANCHORSCREEN_RELEASE"])
+    else:
+        archive = subprocess.check_output(
+            ["git", "archive", "73efe24"], cwd=Path(__file__).parents[1]
+        )
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder := folder / "release", filter="data")
+        needs = ["--no-deps", "--target", folder / "src", "plotly==7.3.0", "pooch==1.9.0"]
+        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", *needs], check=True)
+    return {**os.environ, "PYTHONPATH": str(folder / "src")}
+
+
+def timed(words, **options):
+    process = subprocess.Popen(list(map(str, words)), stdout=subprocess.DEVNULL, **options)
     with watched(psutil.Process(process.pid)) as result:
         if process.wait():
-            raise SystemExit(f"anchorscreen {' '.join(map(str, words))} failed")
+            raise SystemExit(f"{' '.join(map(str, words))} failed")
     return result
 
 
+def command(*words, **options):
+    return timed([Path(sys.executable).with_name("anchorscreen"), *words], **options)
+
+
 def steps(folder):
-    """Jobs, their total seconds and the largest one's GB, by rule, from Snakemake's benchmarks."""
-    tables = {
-        path.stem: pd.read_csv(path, sep="\t").iloc[0] for path in folder.glob("benchmarks/*.tsv")
-    }
-    table = pd.DataFrame(tables).T[["s", "max_rss"]].apply(pd.to_numeric, errors="coerce")
-    rules = table.index.str.replace(r"^(fit|group|score(?!_ensemble))_.*", r"\1", regex=True)
-    by_rule = table.groupby(rules)
+    """Jobs, their total seconds, and the largest one's true peak in GB, by rule."""
+    jobs = [
+        (
+            path.stem.partition("_")[0],
+            pd.read_csv(path, sep="\t")["s"][0],
+            int(re.search(r"peak of (\d+) MB", (folder / f"logs/{path.stem}.log").read_text())[1]),
+        )
+        for path in folder.glob("benchmarks/*.tsv")
+    ]
+    by_rule = pd.DataFrame(jobs, columns=["rule", "s", "mb"]).groupby("rule")
     return pd.DataFrame(
-        {"jobs": by_rule.size(), "s": by_rule["s"].sum(), "gb": by_rule["max_rss"].max() / 1024}
+        {"jobs": by_rule.size(), "s": by_rule["s"].sum(), "gb": by_rule["mb"].max() / 1024}
     )
 
 

@@ -28,7 +28,9 @@ def results():
 def as_a_lab_has_it():
     """The labels under another name, and the values in a layer."""
     adata = random_screen()
-    adata.obs = pd.DataFrame({"ko": adata.obs["perturbation"].replace("control", "empty")})
+    adata.obs = adata.obs[["batch"]].assign(
+        ko=adata.obs["perturbation"].replace("control", "empty")
+    )
     adata.layers["logs"], adata.X = scipy.sparse.csc_matrix(adata.X), np.ones(adata.shape)
     adata.obsm["X_umap"] = np.arange(2.0 * adata.n_obs).reshape(-1, 2)
     return adata
@@ -46,7 +48,7 @@ def test_each_call_takes_any_form_with_settings_as_keywords(form, results, tmp_p
         fit(data, "anchor", gamma=8, **settings), fit(random_screen(), anchor={"gamma": 8})
     )
     pd.testing.assert_frame_equal(validate(data, **settings, **QUICK).summary, results.summary)
-    assert list(original.obs) == ["ko"]
+    assert list(original.obs) == ["batch", "ko"]
     assert (original.X == 1).all()
 
 

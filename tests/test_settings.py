@@ -132,8 +132,8 @@ def test_without_controls_the_defaults_shrink_and_a_named_method_is_refused():
     ("replicates", "rules"),
     [
         (1, ["sie"]),
-        (3, ["zscore", "differential"]),
-        (6, ["zscore", "differential"]),
+        (3, ["differential"]),
+        (6, ["differential"]),
         (9, ["differential"]),
     ],
 )
