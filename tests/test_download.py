@@ -1,5 +1,6 @@
 """Downloads, from a server on the loopback address and from nowhere else."""
 
+import gzip
 import hashlib
 import threading
 from collections import Counter
@@ -15,6 +16,21 @@ from anchorscreen.io.download import download
 SCREEN = random_screen()
 CONTENT = SCREEN.to_df().assign(perturbation=SCREEN.obs["perturbation"]).to_csv().encode()
 CHECKSUM = hashlib.sha256(CONTENT).hexdigest()
+PACKED = gzip.compress(CONTENT)
+BODIES = {
+    "page": b"\n<!DOCTYPE html><p>Sign in",
+    "other": b"a,b",
+    "later": b"",
+    "empty": b"",
+    "encoded": PACKED,
+    "packed": PACKED,
+    "hdf5": b"\x89HDF\r\n",
+    "packed_hdf5": gzip.compress(b"\x89HDF\r\n"),
+}
+HEADERS = {
+    "encoded": ("Content-Encoding", "gzip"),
+    "named": ("Content-Disposition", 'attachment; filename="../my screen.tsv"'),
+}
 
 
 @pytest.fixture
@@ -26,9 +42,11 @@ def server(monkeypatch):
         def do_GET(self):
             kind = self.path.split("/")[1]
             requests[kind] += 1
-            body = {"page": b"\n<!DOCTYPE html><p>Sign in", "other": b"a,b"}.get(kind, CONTENT)
+            body = BODIES.get(kind, CONTENT)
             cut = kind == "cut" or (kind == "flaky" and requests[kind] == 1)
-            self.send_response(404 if kind == "gone" else 200)
+            self.send_response({"gone": 404, "later": 202}.get(kind, 200))
+            if kind in HEADERS:
+                self.send_header(*HEADERS[kind])
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body[:100] if cut else body)
@@ -38,7 +56,9 @@ def server(monkeypatch):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as running:
         threading.Thread(target=running.serve_forever, args=(0.01,)).start()
-        running.url = lambda kind: f"http://127.0.0.1:{running.server_port}/{kind}/screen.csv"
+        running.url = lambda kind, name="screen.csv": (
+            f"http://127.0.0.1:{running.server_port}/{kind}/{name}"
+        )
         running.requests = requests
         yield running
         running.shutdown()
@@ -52,6 +72,8 @@ def server(monkeypatch):
         ("page", CHECKSUM, "web page"),
         ("other", CHECKSUM, "its sha256 is"),
         ("gone", CHECKSUM, "404"),
+        ("later", None, "no file .HTTP status 202"),
+        ("empty", None, "no file"),
     ],
 )
 def test_a_bad_download_leaves_nothing(kind, checksum, message, server, tmp_path):
@@ -65,6 +87,36 @@ def test_mirrors_and_retries(server, tmp_path):
     download([server.url("page"), server.url("flaky")], CHECKSUM, tmp_path, pause=0)
     assert (tmp_path / "screen.csv").read_bytes() == CONTENT
     assert server.requests == {"page": 2, "flaky": 2}
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        ("named", "my_screen.tsv"),
+        ("good", "3577.txt"),
+        ("packed", "3577.txt.gz"),
+        ("hdf5", "3577.h5"),
+        ("packed_hdf5", "3577.h5.gz"),
+    ],
+)
+def test_the_name_says_the_format(kind, name, server, tmp_path):
+    assert download([server.url(kind, "3577")], None, tmp_path) == tmp_path / name
+
+
+@pytest.mark.parametrize(("content", "name"), [(CONTENT, "a.csv"), (PACKED, "a.csv.gz")])
+def test_the_checksum_may_be_of_either_side_of_an_encoding(content, name, server, tmp_path):
+    checksum = hashlib.sha256(content).hexdigest()
+    path = download([server.url("encoded", "a.csv.gz")], checksum, tmp_path)
+    assert (path.name, path.read_bytes()) == (name, content)
+
+
+def test_files_in_the_folder_are_kept(server, tmp_path):
+    (tmp_path / "screen.csv").write_text("mine")
+    path = download([server.url("good")], None, tmp_path)
+    assert download([server.url("gone"), server.url("good")], None, tmp_path) == path
+    assert download([server.url("gone", "new.csv")], CHECKSUM.upper(), tmp_path) == path
+    assert server.requests == {"good": 1}
+    assert (path.read_bytes(), (tmp_path / "screen.csv").read_text()) == (CONTENT, "mine")
 
 
 def test_the_workflow_downloads_once_or_takes_a_local_file(server, tmp_path):

@@ -68,11 +68,12 @@ STYLES = {
     "letters that tag guides": "MYC_A=MYC MYC_B=MYC PTEN_A=PTEN PTEN_B=PTEN NT_A=control",
     "short genes": "MYC_T=MYC+T T_AR=AR+T T_g1=T AR-KO=AR control",
     "clones": "TP53_CL1=TP53 TP53_CL2=TP53 MYC_CL1=MYC MYC_CL2=MYC PTEN_CL1=PTEN WT_CL1=control",
-    "other targets at a gene": "MYC MYC_enh MYC_OE MYC_G12D GATA3-AS1 MYC_enh_g2=MYC_enh control",
+    "variants": "MYC MYC_enh MYC_OE MYC_G12D GATA3-AS1 AR-RBM4 MYC_enh_g2=MYC_enh control",
     "one mode throughout": "MYC_OE=MYC KLF1_OE=KLF1 PTEN_OE=PTEN GFP=control",
     "stand-ins beside controls": "NT=control AAVS1_1=AAVS1 MYC_1=MYC",
     "conditions": "MYC_day3=MYC MYC_day7=MYC ctrl_day3=control MYC_male=MYC ctrl_male=control",
     "other joints": "TP53-MYC=MYC+TP53 TP53&PTEN=PTEN+TP53 MYC/AR=AR+MYC MYC~AR=AR+MYC NKX2-1",
+    "like tags": "PROM1_1=PROM1 C9_1=C9 Tsg101_1=Tsg101 SKO1_1=SKO1 sgNeg_1=control",
     "contrasts": "MYC_vs_ctrl=MYC PTEN~vs.~WT=PTEN",
     "no call": """Doublet= no_guide= not~assigned= -= #N/A= Negative= Unassigned_2= MYC+multiplet=
         NT+unknown= MYC+nan=MYC NT=control ?=""",
@@ -94,6 +95,8 @@ def test_styles(style):
         ("*olf*", "lib_olf_01=control lib_MYC_1=MYC lib_MYC_1+lib_olf_01=MYC"),
         ("Dud*", "Dud0_Dud1=control KLF1_Dud0=KLF1 Dud0_KLF1=KLF1 Dud0_PTEN=PTEN"),
         ("*_WT", "TP53_WT=control TP53"),
+        (["WT", "TP53_WT"], "TP53_WT=control WT=control TP53"),
+        ("NO_*", "NO_SITE_1=control NO_SITE_2=control MYC_1=MYC NO_SITE_1|MYC_1=MYC"),
         ("CD5", "CD5_g1=control MYC_g1=MYC NT CD5_g1|MYC_g1=MYC"),
     ],
 )
@@ -115,7 +118,8 @@ def test_a_pattern_sees_the_label_as_it_is():
         ("TP53_WT TP53 control", "TP53_WT"),
         ("MYC_ctrl MYC_KO control", "MYC_ctrl"),
         ("MYC_LPS MYC_IFN ctrl_LPS ctrl_IFN", "ctrl_LPS"),
-        ("MYC-FOXA1 MYC control", "MYC-FOXA1"),
+        ("MYC-LPS KLF1-LPS MYC control", "MYC-LPS"),
+        ("TP53_BIO1 TP53_BIO2 control", "TP53_BIO2"),
         ("pos_ctrl neg_ctrl MYC", "pos_ctrl"),
         ("Negative MYC", "Negative"),
         ("T_MYC T_KLF1 T_ctrl", "T_ctrl"),
@@ -126,10 +130,16 @@ def test_a_doubt_stops_and_shows_the_labels(labels, shown):
         read_as(labels.split(), [*GENES, "C2"])
 
 
+def test_what_is_rare_in_a_library_is_part_of_a_name():
+    genes = [*GENES, *(f"ZNF{k}" for k in range(40))]
+    labels = [*genes, "MYC-TP53", "MYC-2", "NKX2-5", "control"]
+    assert read_as(labels, genes) == {label: label for label in labels}
+
+
 def test_labels_record_the_other_targets_that_they_name():
-    labels = ["MYC", "KLF1", "PTEN", "myc_enh", "PTEN_enh", "KLF1mut", "control"]
+    labels = ["MYC", "KLF1", "PTEN", "myc_enh", "PTEN_enh", "KLF1mut", "dMYC", "control"]
     named = dataset(labels).obs["also_names"]
-    assert list(named) == ["", "", "", "MYC", "PTEN", "KLF1", ""]
+    assert list(named) == ["", "", "", "MYC", "PTEN", "KLF1", "MYC", ""]
 
 
 def test_guides_are_kept_where_they_are_known():

@@ -13,7 +13,7 @@ import pandas as pd
 
 from anchorscreen.data.genes import alias_table, name_genes
 from anchorscreen.data.samples import as_labelled, label_samples
-from anchorscreen.data.sheets import join_sheet
+from anchorscreen.data.sheets import join_sheet, name_columns
 from anchorscreen.data.values import AS_SET, Normaliser, Values
 from anchorscreen.errors import InputError
 from anchorscreen.files import FORMAT_VERSION
@@ -101,7 +101,7 @@ def open_dataset(
             check_room(
                 [m] if (m := find_mtx(path)) else input_files(Reading(data=str(path))), limit_gb
             )
-            listed = set() if sheet is None else set(sheet.to_numpy().ravel())
+            listed = set() if sheet is None else set(sheet[name_columns(sheet)].to_numpy().ravel())
             raw = open_raw(path, reading, listed, opened)
         if sheet is not None:
             raw.obs, notes = join_sheet(raw.obs, sheet, reading)

@@ -128,7 +128,7 @@ def label_samples(
     table["environment"] = _environment(is_control)
     if (guides := _guides(obs, column, reading)) is not None:
         table[GUIDE] = guides.to_numpy()
-    if any((others := _also_named(column)).values()):
+    if any((others := _also_named(column, genes)).values()):
         table[ALSO_NAMES] = perturbation.map(others).fillna("").to_numpy()
     table = table[kept].astype({"perturbation": "category", "environment": "category"})
     return LabelledSamples(table, kept, notes, _label_table(labels, perturbation.fillna(_DROPPED)))
@@ -209,13 +209,13 @@ def _guides(obs: pd.DataFrame, column: _Column, reading: Reading) -> pd.Series |
     return text.map({x: LIST_MARK.join(guides) for x, guides in lists.items() if guides})
 
 
-def _also_named(column: _Column) -> dict[str, str]:
+def _also_named(column: _Column, genes: Genes) -> dict[str, str]:
     """For each perturbation, the other targets that its labels mention."""
     everything = {lookup_key(x): x for own in column.targets.values() for x in own or ()}
     found = defaultdict[str, set[Any]](set)
     for label, own in column.targets.items():
-        if own:
-            mentioned = {everything.get(lookup_key(x)) for x in column.parser.named[label]}
+        if own and label not in genes.var.index:
+            mentioned = {everything.get(lookup_key(x)) for x in column.parser.mentions(label)}
             found[JOIN.join(own)] |= mentioned - {None, *own}
     return {name: LIST_MARK.join(sorted(others)) for name, others in found.items()}
 

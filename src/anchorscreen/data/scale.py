@@ -9,6 +9,7 @@ import scipy.sparse
 
 from anchorscreen.errors import InputError, some
 from anchorscreen.io.raw import Matrix, dense
+from anchorscreen.spans import spread_out
 
 Scale = Literal["whole counts", "fractional counts", "intensities", "other"]
 
@@ -16,6 +17,7 @@ _BEYOND_LOGARITHMS = 30  # 2^30 is more than any library's reads
 _ENOUGH = 5  # genes that must agree: fewer could be annotations, or chance
 _MANY_GENES = 20  # for a trend across genes
 _STRAYS = 3  # where counts outnumber other columns by more than this, those may not be genes
+_PROBED = 100  # rows of a block that get the slower test
 _LOOKED_AT = 4_000_000  # values that decide the scale
 
 
@@ -45,7 +47,7 @@ def scale_of(values: np.ndarray, genes: pd.Index) -> Scale:
     if (lowest < 0).any() or not other.any():
         return "other"
     values = np.nan_to_num(values[broken.any(axis=1)])
-    if _mostly(_are_multiples(values)):
+    if _are_scaled_counts(values).mean() > 0.5:
         return "fractional counts"
     means = values.mean(axis=0)
     uneven = np.percentile(means, 90) > 5 * np.percentile(means, 10)
@@ -58,18 +60,22 @@ def scale_of(values: np.ndarray, genes: pd.Index) -> Scale:
     return "fractional counts" if sequenced or same_totals else "intensities"
 
 
-def _mostly(flags: np.ndarray) -> bool:
-    return bool(flags.mean() > 0.5)
-
-
 def _are_multiples(values: np.ndarray) -> np.ndarray:
     """Rows of counts times one factor: whole multiples of their least value, which is common."""
     least = np.min(values, axis=1, where=values > 0, initial=np.inf, keepdims=True)
     steps = values / least
-    whole = np.abs(steps - np.round(steps)) <= 1e-4 * steps
-    return (
-        whole.all(axis=1) & ((values == least).sum(axis=1) >= _ENOUGH) & (steps > 1.5).any(axis=1)
+    whole = (np.abs(steps - np.round(steps)) <= 1e-4 * steps).all(axis=1)
+    common = ((values == least).sum(axis=1) >= _ENOUGH) & (steps > 1.5).any(axis=1)
+    return whole & common
+
+
+def _are_scaled_counts(values: np.ndarray) -> np.ndarray:
+    """Rounded logarithms are multiples too, of a power of ten, and ln(1 + 3) is of ln(1 + 1)."""
+    least = np.min(values, axis=1, where=values > 0, initial=1e30, keepdims=True)
+    by_chance = np.isclose(least, [np.log(2), *10.0 ** -np.arange(7)], rtol=1e-5, atol=0).any(
+        axis=1
     )
+    return _are_multiples(values) & ~by_chance
 
 
 def _spread_grows(values: np.ndarray) -> bool:
@@ -102,6 +108,8 @@ def off_scale(block: Matrix, scale: Scale, highest: float) -> np.ndarray:
     if scale == "other":
         whole = (fractions == 0) & (count(values >= 1) >= _ENOUGH) & (count(values > 1) > 0)
         raw = whole | ((large >= _ENOUGH) & (highest < _BEYOND_LOGARITHMS / 2))
+        probed = spread_out(np.flatnonzero(fractions > 0), _PROBED)
+        raw[probed] |= _are_scaled_counts(np.nan_to_num(dense(block[probed]), posinf=0, neginf=0))
         return raw & (count(values < 0) == 0)
     logged = (2 * fractions > count(values != 0)) & (large == 0)
     if scale != "whole counts" and highest < 10 * _BEYOND_LOGARITHMS and logged.any():

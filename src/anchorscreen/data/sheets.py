@@ -64,6 +64,17 @@ def join_sheet(
     return pd.concat([obs.drop(columns=added.columns, errors="ignore"), added], axis=1), notes
 
 
+def name_columns(sheet: pd.DataFrame) -> list[str]:
+    """Those that may name samples. Targets name genes, which would join the table's other side."""
+    columns = [column for column in sheet if not is_row_numbers(column, sheet[column])]
+    return [
+        column
+        for column in columns
+        if column_key(column) not in LABEL_COLUMNS
+        or (column == columns[0] and sheet[column].is_unique)
+    ]
+
+
 def _as_text(values: pd.Series | pd.Index) -> pd.Index:
     return names(values.to_numpy(dtype=object)).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
 
@@ -78,7 +89,7 @@ def _keys(
     sides = [*(["file"] if "file" in obs else []), *([None] if is_named else []), *columns]
     for own in sides:
         given = _as_text(obs.index if own is None else obs[own])
-        offered = list(sheet)
+        offered = name_columns(sheet)
         if own in columns and not (given.is_unique and obs[own].dtype.kind == "O"):
             offered = [c for c in sheet if column_key(c) == column_key(str(own))]
         found = [(c, *_matched(given, _as_text(sheet[c]))) for c in offered]

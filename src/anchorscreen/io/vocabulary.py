@@ -20,27 +20,34 @@ CONTROL_WORD = _words(
 # Controls only in a screen that has no others.
 STAND_IN = _words("aavs1|rosa26|lacz|luc(iferase)?|e?gfp|mock|untreated|dmso|(empty )?vector|ev")
 # Genes that would pass for controls, whether they are measured or not.
-GENE_LIKE_CONTROL = re.compile(r"WT1|Wt1|NT[345]|NTG[12]|NTC20|CTL1|SCR1")
-NEGATIVE = _words("neg(ative)?")  # a control to some, and to Seurat a cell without a guide
+GENE_LIKE_CONTROL = re.compile(r"WT1|Wt1|CNTRL|NT[345]|NTG[12]|NTC20|CTL1|SCR1")
+# On their own these are controls to some, and to others, such as Seurat, cells without a guide.
+NEGATIVE = _words(r"(neg(ative)?|no (target|perturbation))\d*")
+POSITIVE = _words(r"(^|[\W_])(pos(itive)?|no[nt]) (control|ctrl|wt)")
 NO_CALL = _words(
     r"(un|not |non )(assigned|identified|determined|detected|labell?ed|called|classified|known)",
-    r"no (guides?|s?grnas?|call|match|target|assignment|label|barcode|perturbation)",
-    r"(doublet|multiplet|ambiguous|excluded|missing|filtered|undefined|low (quality|confidence))s?",
+    r"no (guides?|s?grnas?|call|match|assignment|label|barcode)",
+    r"(doublet|multiplet|ambiguous|excluded|missing|undefined)s?",
+    r"filtered out|low (quality|confidence|umis?|counts?)|none (detected|found|called)",
     r"multi(ple)?( (guides?|s?grnas?|infect(ed|ion)))?",
 )
-BLANK = _words(r"nan|none|null|<?na>?|#?n/a|empty|[^\w]+|-1")
+BLANK = _words(r"nan|none|null|<?na>?|#?n[/.]a\.?|empty|\W+|-1|0|false|#\w+[!?]")
 
 # Says that the gene beside it was perturbed.
 MARK = _words(
-    r"(ko|kd|dko|del|delta|knock (out|down)|crispr(i|ko)?|rnai|(s[ghi]|g)(rna)?|guide)\d*"
+    r"([cd]?ko|kd|null|del|delta|knock (out|down)|crispr(i|ko)?|rnai|(s[ghi]|g)(rna)?|guide)\d*"
 )
 TAG = _words(
-    r"(rep(licate)?|clone|tss|prom(oter)?|only|d?cas9|p1p2)\d*",
+    r"(rep(licate)?|clone|(alt)?tss|prom(oter)?|lib(rary)?|pool)(\d*|(?-i:[A-Z]))|only|d?cas9|p1p2",
+    r"(gsm|[sed]r[rxs])\d{5,}",  # accessions
     r"(?-i:p[A-Z]{2,3}\d{3,}|[ACGT]{12,}|ENS[A-Z]*T\d+(\.\d+)?)",  # plasmid, sequence, transcript
 )
 # Numbers siblings, unless it ends a name, as in NKX2-5, or is one, as C9.
-SERIAL = _words(r"\d+(?-i:[a-z]{0,3})|[a-z](\d+(?-i:[a-z]?))?|(?!linc|ens)[a-z]+0\d+[a-z]?")
+SERIAL = _words(
+    "i{2,3}|iv",
+    r"\d+(?-i:[a-z]{0,3})|[a-z](\d+(?-i:[a-z]?))?|(?!linc|ens|y[a-p][lr]\d|s[ghi])[a-z]+0\d+[a-z]?",
+)
 # These make another target of a gene: a mode does unless the whole screen is of that mode.
 MODE = _words(r"(oe|over expression|crispra|orf|mut(ant)?|het)(\d(?!\d))?")
-ELEMENT = _words(r"(enh(ancer)?|rescue)\d*|(?-i:(AS|IT|OT)\d|DT|ps\d*|[A-Z]\d{2,}[A-Z])")
+ELEMENT = _words(r"(enh(ancer)?|rescue)\d*|(?-i:AS\d?|[IO]T\d|DT|ps\d*|[A-Z]\d{2,}[A-Z])")
 GENE_ID = _words(r"ENS[A-Z]*G\d+(\.\d+)?")

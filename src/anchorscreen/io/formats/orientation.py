@@ -66,10 +66,11 @@ def _decide(
             return "rows" if in_rows else "columns", reason
     if listed and max(named) > 2 * min(named):  # a sheet of some of the cells
         return "rows" if named[0] > named[1] else "columns", "the sample sheet names more of them"
-    if listed:
+    if reading.sample_sheet:
         raise InputError(
             f"the sample sheet names neither its rows ({some(rows.index[:3])}) nor its columns "
-            f"({some(columns.index[:3])}). The sheet has {some(sorted(sheet_names), 8)}."
+            f"({some(columns.index[:3])}). Row numbers are no names, and the sheet's "
+            f"other columns have {some(sorted(sheet_names), 8)}."
         )
     raise InputError(
         "nothing in it tells samples from genes: no controls and no column of labels were "
