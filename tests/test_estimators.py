@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from anchorscreen import ICP, AnchorRegression, AnchorRegressionCV, HiddenICP, Lava
+from anchorscreen import ICP, AnchorRegression, AnchorRegressionCV, HiddenICP, Lava, SequentialICP
 from anchorscreen.solvers import compression, single
 
 SHAPES = {
@@ -221,6 +221,37 @@ def test_wide_lava_needs_memory_only_for_copies_of_x():
     assert peak < 3 * X.nbytes
 
 
+@pytest.mark.parametrize("alpha", [0, 0.05])
+def test_lava_takes_mapped_int8_genotypes_without_copying_them(alpha, tmp_path):
+    X = np.lib.format.open_memmap(tmp_path / "X.npy", "w+", np.int8, (150, 200_000))
+    X[:] = np.random.default_rng(0).integers(0, 3, X.shape, dtype=np.int8)
+    y = X[:, 7] - 0.5 * X[:, -1]
+    dense = Lava(alpha).fit(X.astype(float), y)
+    tracemalloc.start()
+    model = Lava(alpha).fit(np.load(tmp_path / "X.npy", mmap_mode="r"), y)
+    predicted, peak = model.predict(X), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * X.nbytes  # a float64 copy is eight times as large
+    np.testing.assert_allclose(model.coef_, dense.coef_, atol=1e-12)
+    expected = X @ (dense.coef_ + dense.dense_coef_) + dense.intercept_
+    np.testing.assert_allclose(predicted, expected, atol=1e-10)
+    if alpha == 0:
+        np.testing.assert_allclose(predicted, y, atol=1e-8)
+
+
+def test_under_population_structure_lava_finds_variants_that_the_lasso_misses():
+    found = np.zeros(2)
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        population = rng.integers(4, size=300)
+        X = rng.binomial(2, rng.beta(4.5, 4.5, (4, 5000))[population]).astype(np.int8)
+        y = 0.6 * X[:, :5].sum(axis=1) + 4 * rng.normal(size=4)[population] + rng.normal(size=300)
+        for k, model in enumerate([Lava, Lasso]):  # each with the best of the same penalties
+            sizes = (np.abs(model(alpha).fit(X, y).coef_) for alpha in (0.4, 0.2, 0.1, 0.05))
+            found[k] += max((size[:5] > np.sort(size)[-6]).sum() for size in sizes)
+    assert found[0] > found[1]  # causal variants among the leading five
+
+
 def test_badly_scaled_predictors_are_exact():
     X, y, A = draw(100, 6, 2)
     X = X * 10.0 ** np.arange(-3, 3)
@@ -239,6 +270,7 @@ def test_badly_scaled_predictors_are_exact():
         Lava(),
         ICP(),
         HiddenICP(),
+        SequentialICP(max_predictors=3, resamples=200),
     ]
 )
 def test_scikit_learn_checks(estimator, check):

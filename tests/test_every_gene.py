@@ -139,11 +139,9 @@ def test_correlation_leaves_out_own_knockouts():
 def test_response_prior_by_hand():
     values = [[-1, -2, 0], [0, 0, 1], [1, 2, 2], [-9, 4, 1], [3, -9, 5]]
     edges = fit(make_screen(values, ["control"] * 3 + ["g0", "g1"]), "response_prior")
-    assert edges.groupby("response")["score"].unique().map(list).to_dict() == {
-        "g0": [3],
-        "g1": [2],
-        "g2": [2],
-    }
+    # Three controls cannot tell the variances 1, 4 and 1 apart, so each gene gets their mean.
+    expected = {"g0": 3 / 2**0.5, "g1": 4 / 2**0.5, "g2": 2 / 2**0.5}
+    assert list(edges["score"]) == pytest.approx(list(edges["response"].map(expected)))
 
 
 @pytest.mark.parametrize("method", ["anchor", "lasso", "lava", "icp", "hidden_icp", "correlation"])
@@ -232,6 +230,10 @@ def test_bad_options_are_named(method, options, message):
         fit(random_screen(), method, **options)
 
 
-def test_pooled_anchors_need_controls():
+def test_without_controls_anchor_uses_clusters_unless_told_to_pool():
+    adata = random_screen(controls=0, replicates=3)
     with pytest.raises(InputError, match="need controls"):
-        fit(random_screen(controls=0), "anchor")
+        fit(adata, "anchor", anchors="pooled")
+    edges = fit(adata, "anchor")
+    assert edges.equals(fit(adata, "anchor", anchors="perturbation_clusters"))
+    assert not edges.equals(fit(adata, "lasso"))

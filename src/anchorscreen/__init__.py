@@ -14,6 +14,7 @@ _HOMES = {
     "InputError": "errors",
     "Lava": "estimators.lava",
     "Results": "core.results",
+    "SequentialICP": "estimators.sequential_icp",
     "StructuralEquationModel": "simulation.sem",
     "fit": "api",
     "load": "core.results",

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from anchorscreen.core.edge_table import edge_files
 from anchorscreen.core.held_out import HeldOutScores
 from anchorscreen.core.measurement import measured_files
 from anchorscreen.core.plan import Plan
@@ -40,11 +41,13 @@ def conclude(
     measured, findings = measured_files(study.effects, truths, settings)
     for note in findings:
         say(f"{name}: {note}")
+    edges = edge_files(study, plan, tallies)  # first, so that its Gram is gone before scores come
     scores = HeldOutScores(study, plan, tallies)
     files: Files = {
         **_dataset_files(study),
         **{f"scores/{method}.parquet": table for method, table in scores.tables().items()},
         **measured,
+        **edges,
         **_validation_files(study, plan, scores, judges, neighbours),
         **_prediction_files(study, plan, scores, judges[plan.truth[0]], neighbours),
     }

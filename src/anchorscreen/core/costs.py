@@ -66,10 +66,12 @@ def estimate(plan: Plan, max_genes: int | None) -> Costs:
     predicting = _together([variant for variant in dense if variant is plan.predictor], untried)
     curves = len(plan.variants) * len(plan.truth) * len(plan.pairs)
     kept = cells + fitted * design.pooled + effects + _BYTES_PER_SCORE * pairs * len(dense)
+    testing = _together([variant for variant in plan.variants if variant.method.infer], whole)
     conclude = Cost(
-        settings.folds * scoring.seconds + predicting.seconds + _REPORT_SECONDS
+        settings.folds * scoring.seconds + predicting.seconds + testing.seconds + _REPORT_SECONDS
         + curves * pairs * _JUDGING.seconds,
-        kept + tallies * (settings.folds + 1) + max(scoring.bytes, pairs * _JUDGING.bytes),
+        kept + tallies * (settings.folds + 2)
+        + max(scoring.bytes, testing.bytes, pairs * _JUDGING.bytes),
     )  # fmt: skip
     return Costs(*(_sum([_PROCESS, stage]) for stage in (load, fit, conclude)))
 

@@ -17,9 +17,8 @@ def fit_subsamples(
     progress = Progress(f"fits of {', '.join(variant.name for variant in group)}", len(tasks))
     tallies: Tallies = {}
     for number, own in groupby(tasks, key=lambda task: task[0]):
-        subsamples = progress.counting(subsample for _, subsample in own)
-        found = tally_selections(
-            study.fold(number), group, subsamples, study.settings.seed, study.workers, chunk
+        fold, subsamples = study.fold(number), [subsample for _, subsample in own]
+        tallies |= tally_selections(
+            fold, group, subsamples, study.settings.seed, progress, study.workers, chunk
         )
-        tallies |= {(v.key, number): tally for v, tally in zip(group, found, strict=True)}
     return tallies

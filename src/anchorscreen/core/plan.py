@@ -30,13 +30,16 @@ class Plan:
 
     @property
     def groups(self) -> list[list[Variant]]:
-        """What is fitted together: the built-in methods share each subsample's Gram.
+        """What is fitted together: built-in methods on the same subsamples share each Gram.
 
         A user's function goes alone, so that its failure costs no other method's work.
         """
         fitted = {v.key: v for v in [*self.sources, *self.variants] if v.method.select}.values()
-        built_in = [variant for variant in fitted if variant.method is not FUNCTION]
-        return list(filter(None, [built_in, *([v] for v in fitted if v.method is FUNCTION)]))
+        groups: dict[int | str, list[Variant]] = {}
+        for variant in sorted(fitted, key=lambda variant: variant.method is FUNCTION):
+            shared = variant.key if variant.method is FUNCTION else variant.subsamples
+            groups.setdefault(shared, []).append(variant)
+        return list(groups.values())
 
     def tasks(self, group: list[Variant]) -> list[Task]:
         numbers = [*range(1, self.settings.folds + 1), ALL_DATA]
@@ -71,8 +74,11 @@ def variants_of(method: Method, settings: Settings) -> list[Variant]:
     variants: dict[str, Variant] = {}
     for values in given:
         name = "_".join([method.name, *(key + _spelt(values[key]) for key in varying)])
-        subsamples = settings.subsamples if method.select else 0
-        variant = Variant(name, method, method.options.checked(values), subsamples)
+        options = method.options.checked(values)
+        subsamples = min(
+            settings.subsamples, method.most_subsamples(options) or settings.subsamples
+        )
+        variant = Variant(name, method, options, subsamples if method.select else 0)
         if variants.setdefault(name, variant) != variant:
             raise InputError(f"two settings of {method.name} would both be called {name!r}.")
     return list(variants.values())
@@ -85,17 +91,24 @@ def _spelt(value: Any) -> str:
     return "-" + re.sub(r"[^\w.+-]", "-", text)
 
 
-def unmet_need(design: Design, variant: Variant) -> str | None:
+def unmet_need(design: Design, settings: Settings, variant: Variant) -> str | None:
+    """Why it cannot be fitted on the genes that `max_genes` keeps."""
+    genes = min(design.genes, max(settings.max_genes or design.genes, design.perturbed_genes))
+    fitted = design.model_copy(update={"genes": genes})
+    return variant.method.unmet_need(fitted, variant.subsamples > 0, variant.options)
+
+
+def _cannot_validate(design: Design, settings: Settings, variant: Variant) -> str | None:
     if not (design.measured_causes or variant.method.scores_unmeasured):
         return "it scores only measured genes, and none is perturbed on its own"
-    return variant.method.unmet_need(design, variant.subsamples > 0, variant.options)
+    return unmet_need(design, settings, variant)
 
 
 def sources(design: Design, settings: Settings) -> list[Variant]:
     """The default methods that select, each with its first setting, where the data allow."""
     selecting = (m for m in METHODS.values() if m.select and m.default and settings.subsamples)
     firsts = (variants_of(method, settings)[0] for method in selecting)
-    return [variant for variant in firsts if not unmet_need(design, variant)]
+    return [variant for variant in firsts if not _cannot_validate(design, settings, variant)]
 
 
 def _variants(design: Design, settings: Settings, notes: list[str]) -> list[Variant]:
@@ -108,7 +121,7 @@ def _variants(design: Design, settings: Settings, notes: list[str]) -> list[Vari
             )
             continue
         for variant in variants_of(METHODS[name], settings):
-            if (need := unmet_need(design, variant)) and settings.methods:
+            if (need := _cannot_validate(design, settings, variant)) and settings.methods:
                 raise InputError(f"the method {variant.name} cannot run: {need}.")
             if need:
                 notes.append(f"left out: {variant.name}, as {need}")

@@ -26,7 +26,7 @@ def fit_method(study: Study, method: Method, causes: Iterable[str] | None) -> pd
     variant, *others = variants_of(method, settings)
     if others:
         raise InputError(f"`fit` takes one value for each option of {method.name}.")
-    if need := unmet_need(design, variant):
+    if need := unmet_need(design, settings, variant):
         raise InputError(f"{method.name} cannot run: {need}.")
     wanted = set(genes if causes is None else causes)
     if unknown := wanted - set(genes):

@@ -1,7 +1,7 @@
 """Checking what the estimators are given, with errors that name the argument."""
 
 import warnings
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,9 @@ from anchorscreen.solvers.limits import MIN_SAMPLES
 
 
 def checked_data(
-    estimator: Any, X: Any, y: Any, several: bool = False
+    estimator: Any, X: Any, y: Any, several: bool = False, dtype: Any = np.float64
 ) -> tuple[np.ndarray, np.ndarray]:
-    """X and y as float64. Clean arrays skip scikit-learn's checks, which outlast a small fit."""
+    """X as `dtype`, y as float64. Clean arrays skip scikit-learn's slower checks."""
     clean = all(type(a) is np.ndarray and a.dtype == np.float64 and a.size for a in (X, y))
     if clean and X.ndim == 2 and y.shape == X.shape[:1] and np.isfinite(X.sum() + y.sum()):
         vars(estimator).pop("feature_names_in_", None)
@@ -25,19 +25,25 @@ def checked_data(
         return X, y
     if all(hasattr(a, "shape") and a.shape for a in (X, y)) and X.shape[0] != y.shape[0]:
         raise InputError(f"X has {X.shape[0]} samples, but y has {y.shape[0]}.")
-    X, y = validate_data(estimator, X, y, dtype=np.float64, multi_output=several, y_numeric=True)
+    X, y = validate_data(estimator, X, y, dtype=dtype, multi_output=several, y_numeric=True)
     return X, y.astype(np.float64)
 
 
-def checked_features(estimator: Any, X: Any) -> np.ndarray:
+def checked_features(estimator: Any, X: Any, dtype: Any = np.float64) -> np.ndarray:
     check_is_fitted(estimator)
-    return validate_data(estimator, X, dtype=np.float64, reset=False)
+    return validate_data(estimator, X, dtype=dtype, reset=False)
 
 
 def check_number(name: str, value: Any, low: float = 0.0, infinite: bool = False) -> None:
     if not isinstance(value, Real) or not float(value) >= low or (value == np.inf and not infinite):
         kind = "a number" if infinite else "a finite number"
         raise InputError(f"{name} must be {kind} of at least {low:g}, not {value!r}.")
+
+
+def check_count(name: str, value: Any, low: int, high: float = np.inf) -> None:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        allowed = f"at least {low}" if high == np.inf else f"from {low} to {high}"
+        raise InputError(f"{name} must be {allowed}, not {value!r}.")
 
 
 def check_level(alpha: Any) -> None:

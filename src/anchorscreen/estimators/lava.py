@@ -11,6 +11,7 @@ from anchorscreen.solvers.corrections import spectral_ridge
 from anchorscreen.solvers.projection import centred
 from anchorscreen.solvers.single import Quadratic, minimise
 from anchorscreen.solvers.spectrum import positive_eigenpairs
+from anchorscreen.solvers.wide import Transformed, column_blocks, row_gram
 
 
 class Lava(LinearRegressor):
@@ -18,7 +19,8 @@ class Lava(LinearRegressor):
 
         ½ [ ‖y − X(β + b)‖²/n + ridge · ‖b‖² ] + α‖β‖₁.
 
-    Only the smaller of XᵀX and XXᵀ is formed.
+    Only the smaller of XᵀX and XXᵀ is formed. A wide X is read in blocks and never copied, so it
+    can be int8 genotypes, or a memory-mapped file.
 
     Parameters
     ----------
@@ -43,25 +45,36 @@ class Lava(LinearRegressor):
             raise InputError(
                 f"ridge must be 'auto' or a finite number above 0, not {self.ridge!r}."
             )
-        X, y = checked_data(self, X, y)
-        design, response, wide = centred(X), centred(y), len(X) <= X.shape[1]
-        values, vectors = positive_eigenpairs(design @ design.T if wide else design.T @ design)
+        X, y = checked_data(self, X, y, dtype="numeric")
+        response, wide = centred(y), len(X) <= X.shape[1]
+        if wide:
+            values, vectors = positive_eigenpairs(row_gram(X))
+        else:
+            design = centred(np.asarray(X, dtype=np.float64))
+            values, vectors = positive_eigenpairs(design.T @ design)
         c = spectral_ridge(values) if self.ridge == "auto" else len(X) * float(self.ridge)
 
         # K^½ X and K^½ y, in the coordinates of X's left singular vectors.
         shrink = np.sqrt(c / (values + c))
         if wide:
-            loss = Quadratic((vectors * shrink).T @ design, shrink * (response @ vectors))
+            loss = Quadratic(Transformed((vectors * shrink).T, X), shrink * (response @ vectors))
         else:
             singular = np.sqrt(values)
             scores = response @ design @ vectors / singular
             loss = Quadratic((vectors * shrink * singular).T, shrink * scores)
-        self.coef_, converged = minimise(loss, self.alpha * len(X))
-        warn_unless(converged)
-        self.dense_coef_ = (loss.y - loss.X @ self.coef_) @ loss.X / c
-        self.intercept_ = y.mean() - X.mean(axis=0) @ (self.coef_ + self.dense_coef_)
+        if self.alpha == 0:  # the fit of least norm, as the rows of K^½ X are orthogonal
+            self.coef_ = (loss.y / (values * shrink**2)) @ loss.X
+            self.dense_coef_ = np.zeros(X.shape[1])
+        else:
+            self.coef_, converged = minimise(loss, self.alpha * len(X))
+            warn_unless(converged)
+            active = np.flatnonzero(self.coef_)
+            self.dense_coef_ = (loss.y - loss.X[:, active] @ self.coef_[active]) @ loss.X / c
+        self.intercept_ = y.mean() - X.mean(axis=0, dtype=float) @ (self.coef_ + self.dense_coef_)
         self.ridge_ = c / len(X)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return checked_features(self, X) @ (self.coef_ + self.dense_coef_) + self.intercept_
+        blocks = column_blocks(checked_features(self, X, dtype="numeric"))
+        both = self.coef_ + self.dense_coef_
+        return sum(block @ both[part] for part, block in blocks) + self.intercept_

@@ -1,8 +1,9 @@
 """Anchor regression of each gene on all others."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, Tag, model_validator
 
 from anchorscreen.data.design import POOLED, Design
 from anchorscreen.methods import lasso
@@ -17,40 +18,58 @@ Norm = Annotated[
     Literal[2, "inf"],
     BeforeValidator(lambda value: {float("inf"): "inf", "2": 2}.get(value, value)),
 ]
+CLUSTERS = "perturbation_clusters"
+_GAMMAS = (1, 2, 4, 16, 64, 256, 1024)  # that `auto` tries
 
 
 class AnchorOptions(lasso.LassoOptions):
-    gamma: float = Field(default=2.0, ge=0, le=1e6)
-    """Weight of the anchors: 0 partials them out, 1 is the lasso, and more protects from shifts."""
+    gamma: Annotated[float, Field(ge=0, le=1e6), Tag("")] | Literal["auto"] = 2.0
+    """Weight of the anchors: 0 partials them out, 1 is the lasso, and more protects from shifts.
+    `auto` takes the one with the smallest worst error on training perturbations left out."""
     norm: Norm = 2
     """Norm of the anchor penalty."""
     anchors: str | list[str] | None = None
-    """`pooled` (controls against all perturbed samples), `perturbation` (one anchor each), or
-    columns of `obs`. By default `pooled` for norm 2 and `perturbation` for norm inf."""
+    """`pooled` (controls against all perturbed samples), `perturbation` (one anchor each),
+    `perturbation_clusters` (eight groups of like ones), or columns of `obs`. By default `pooled`,
+    but `perturbation` for norm inf, and `perturbation_clusters` where there are no controls."""
 
     @model_validator(mode="after")
     def _gamma_fits_norm(self) -> Self:
-        if self.norm == "inf" and self.gamma < 1:
+        if self.norm == "inf" and self.gamma != "auto" and self.gamma < 1:
             raise ValueError(f"norm inf needs gamma of at least 1, not {self.gamma:g}.")
         return self
 
-    @property
-    def columns(self) -> list[str]:
-        anchors = self.anchors or (POOLED if self.norm == 2 else "perturbation")
+    def columns(self, has_controls: bool = True) -> list[str]:
+        usual = "perturbation" if self.norm == "inf" else POOLED if has_controls else CLUSTERS
+        anchors = self.anchors or usual
         return [anchors] if isinstance(anchors, str) else anchors
+
+
+def tune(training: "Training", options: AnchorOptions) -> AnchorOptions:
+    if options.gamma != "auto":
+        return options
+    import numpy as np
+
+    from anchorscreen.methods.shared.anchors import worst_errors
+
+    tried = [options.model_copy(update={"gamma": float(gamma)}) for gamma in _GAMMAS]
+    errors = worst_errors(training, [partial(select, options=own) for own in tried])
+    # The geometric mean weighs all responses alike. Of ties but for rounding, the smallest γ wins.
+    return tried[np.argmin(np.log(errors).mean(axis=1).round(9))]
 
 
 def select(training: "Training", options: AnchorOptions) -> "Edges":
     import numpy as np
 
-    from anchorscreen.data.screen import design_matrix
+    from anchorscreen.methods.shared.anchors import anchor_design
     from anchorscreen.solvers.corrections import anchored, least_squares
     from anchorscreen.solvers.moments import Moments
 
-    screen = training.screen
-    anchors = design_matrix([screen.column(name) for name in options.columns])
-    if options.norm == 2 or options.gamma == 1:
-        return training.lasso(anchored(training.moments, anchors, options.gamma), options)
+    screen, gamma = training.screen, float(tune(training, options).gamma)
+    columns = options.columns(bool(screen.is_control.any()))
+    anchors = anchor_design(training, columns, CLUSTERS)
+    if options.norm == 2 or gamma == 1:
+        return training.lasso(anchored(training.moments, anchors, gamma), options)
 
     # For norm inf the anchors are further variables of the Gram, which only constrain the fit.
     def with_anchors() -> Moments:
@@ -61,13 +80,14 @@ def select(training: "Training", options: AnchorOptions) -> "Edges":
             training.workers,
         )
 
-    moments = training.shared(("with anchors", *options.columns), with_anchors)
-    return training.lasso(least_squares(moments), options, gain=options.gamma - 1)
+    moments = training.shared(("with anchors", *columns), with_anchors)
+    return training.lasso(least_squares(moments), options, gain=gamma - 1)
 
 
 def unmet_need(design: Design, halved: bool, options: AnchorOptions) -> str | None:
-    columns = [design.column(name) for name in options.columns]
-    if options.columns == [POOLED] and columns[0].levels < 2:
+    names = options.columns(design.fitted_controls > 0)
+    columns = [design.column(name) for name in names if name != CLUSTERS]
+    if names == [POOLED] and columns[0].levels < 2:
         lacking = "perturbed samples" if design.controls else "controls"
         return f"pooled anchors need {lacking}, and there are none"
     return None
@@ -75,7 +95,7 @@ def unmet_need(design: Design, halved: bool, options: AnchorOptions) -> str | No
 
 def cost(size: Size, options: AnchorOptions) -> dict[str, Cost]:
     parts = lasso_paths(size, options)
-    has_own_gram = options.columns != [POOLED] or options.norm == "inf"
+    has_own_gram = options.columns() not in ([POOLED], [CLUSTERS]) or options.norm == "inf"
     return parts | {"second gram": parts["gram"]} if has_own_gram else parts
 
 
@@ -89,6 +109,7 @@ METHOD = Method(
     score=lasso.METHOD.score,
     options=AnchorOptions,
     select=select,
+    tune=tune,
     unmet_need=unmet_need,
     cost=cost,
     place=10,

@@ -8,15 +8,16 @@ from anchorscreen.data.design import POOLED, Design
 from anchorscreen.methods.shared.cost import Cost, Size, gram
 from anchorscreen.methods.shared.record import Method
 from anchorscreen.settings.strict import Strict
-from anchorscreen.solvers.limits import MIN_SAMPLES, check_candidate_count
+from anchorscreen.solvers.limits import MIN_SAMPLES, ORDERED_BLOCKS, check_candidate_count
 
 if TYPE_CHECKING:
-    from anchorscreen.methods.shared.edges import Edges
+    from anchorscreen.methods.shared.edges import Edges, Tests
     from anchorscreen.methods.shared.training import Training
 
 # Seconds for one response: a fixed part, and one for each gene boosted over or each row summed.
 _BOOSTING, _BOOSTING_PER_GENE = 1.2e-5, 2.6e-8
 _TESTS, _TESTS_PER_ROW = 4e-5, 3e-8
+_RESPONSES = 512  # tested at a time
 
 
 class InvarianceOptions(Strict):
@@ -27,7 +28,8 @@ class InvarianceOptions(Strict):
     max_predictors: int = Field(default=8, ge=1, le=12)
     """Most candidates for a response."""
     environments: str = POOLED
-    """`pooled` (controls against all perturbed samples), or a column of `obs`."""
+    """`pooled` (controls against all perturbed samples), or a column of `obs`. Numbers with over
+    20 values, such as time or pseudotime, are an ordering, which is cut into four blocks."""
 
 
 def select(training: "Training", options: InvarianceOptions) -> "Edges":
@@ -35,7 +37,8 @@ def select(training: "Training", options: InvarianceOptions) -> "Edges":
 
     from anchorscreen.methods.shared.preselection import preselect, tested_edges
     from anchorscreen.parallel import thread_map
-    from anchorscreen.solvers.invariance import find_invariant_sets, members, pooled_fits
+    from anchorscreen.solvers.intervals import pooled_fits
+    from anchorscreen.solvers.invariance import find_invariant_sets
     from anchorscreen.spans import spans
 
     regressions, products = preselect(training, options)
@@ -43,21 +46,52 @@ def select(training: "Training", options: InvarianceOptions) -> "Edges":
     slopes, pvalues = np.zeros((2, len(products), products.shape[-1] - 2))
 
     def test(part: slice) -> None:
-        found = find_invariant_sets(products[part], sizes[part], options.alpha)
+        found = find_invariant_sets(
+            products[part], sizes[part], options.alpha, selected_only=training.selected_only
+        )
         pvalues[part] = found.pvalues
         informative = np.flatnonzero((found.pvalues < 1).any(axis=1))
-        included = members(found.best_set[informative], slopes.shape[1])
-        slopes[part][informative] = pooled_fits(products[part][informative], included)[0]
+        slopes[part][informative] = pooled_fits(
+            products[part], informative, found.best_set[informative]
+        )[0]
 
-    thread_map(test, spans(len(products), 512), training.workers)
+    thread_map(test, spans(len(products), _RESPONSES), training.workers)
     return tested_edges(training, options, slopes, pvalues)
+
+
+def infer(training: "Training", options: InvarianceOptions) -> "Tests":
+    import numpy as np
+
+    from anchorscreen.methods.shared.preselection import as_tests, preselect
+    from anchorscreen.parallel import thread_map
+    from anchorscreen.solvers.intervals import Estimates, pooled_fits, union_of_intervals
+    from anchorscreen.solvers.invariance import find_invariant_sets
+    from anchorscreen.spans import spans
+
+    regressions, products = preselect(training, options)
+    sizes = (regressions.variables[:, :-1] >= 0).sum(axis=1)
+
+    def test(part: slice) -> tuple[np.ndarray, ...]:
+        own = products[part]
+        found = find_invariant_sets(own, sizes[part], options.alpha, every_set=True)
+        slopes = pooled_fits(own, np.arange(len(own)), found.best_set)[0]
+        slopes[found.rejected] = np.nan
+        accepted = (found.set_pvalues > options.alpha) & ~found.rejected[:, None]
+        ends = union_of_intervals(own, accepted, options.alpha)
+        return slopes, found.pvalues, *ends, found.rejected
+
+    parts = thread_map(test, spans(len(products), _RESPONSES), training.workers)
+    *estimates, rejected = map(np.concatenate, zip(*parts, strict=True))
+    return as_tests(training, options, Estimates(*estimates), rejected)
 
 
 def unmet_need(design: Design, halved: bool, options: InvarianceOptions) -> str | None:
     if options.selection == "all":
         check_candidate_count(design.genes - 1)
     least, controls = 2 * MIN_SAMPLES - 1 if halved else MIN_SAMPLES, design.fitted_controls
-    if sum(size >= least for size in design.column(options.environments).largest_levels) >= 2:
+    column = design.column(options.environments)
+    ordered = column.numeric and column.levels >= ORDERED_BLOCKS * least
+    if ordered or sum(size >= least for size in column.largest_levels) >= 2:
         return None
     if options.environments == POOLED and controls < least:
         found = {0: "are none", 1: "is only one"}.get(controls, f"are only {controls}")
@@ -83,6 +117,7 @@ METHOD = Method(
     coefficient="the slope in the set with the largest p-value",
     options=InvarianceOptions,
     select=select,
+    infer=infer,
     counts_as_selected=lambda edges, options: edges.pvalue <= options.alpha,
     unmet_need=unmet_need,
     cost=cost,

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, Tag
 
 from anchorscreen.methods import lasso
 from anchorscreen.methods.shared.cost import FLOAT32_FLOPS, Cost, Size, lasso_paths
@@ -17,7 +17,7 @@ _EIGENVECTOR_BYTES = 40  # five float64 copies, at their peak
 
 
 class LavaOptions(lasso.LassoOptions):
-    ridge: Annotated[float, Field(gt=0)] | Literal["auto"] = "auto"
+    ridge: Annotated[float, Field(gt=0), Tag("")] | Literal["auto"] = "auto"
     """Penalty on the dense part. `auto` takes it from the median singular value."""
 
 

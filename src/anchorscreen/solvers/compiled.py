@@ -40,6 +40,12 @@ def helper(function: Function) -> Function:
     return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """A helper for inner loops. Copied into its caller, it need not count references to arrays."""
+    _helpers.add(function)
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
 def _used_by(function: Callable[..., object]) -> str:
     """The files of the helpers that a function's module imports, and the numbers in them all."""
     modules, text = {inspect.getfile(function): function.__globals__}, ""

@@ -1,27 +1,20 @@
 """Hidden ICP, the causal Dantzig, for many small regressions at once."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.special import ndtri, stdtr
 
 from anchorscreen.solvers.environments import Regressions
+from anchorscreen.solvers.intervals import Estimates
 from anchorscreen.solvers.limits import MIN_SAMPLES
 
 _CONDITION = 1e12  # an inverse with a larger entry has kept under 4 of float64's 16 digits
 
 
-class Dantzig(NamedTuple):
-    """Per regression and predictor. Where no environment identifies a fit: NaN, and p = 1."""
+def causal_dantzig(regressions: Regressions, products: np.ndarray, alpha: float) -> Estimates:
+    """Set each environment against the rest. `products` are the regressions' own.
 
-    coefficients: np.ndarray
-    pvalues: np.ndarray
-    lower: np.ndarray
-    upper: np.ndarray
-
-
-def causal_dantzig(regressions: Regressions, products: np.ndarray, alpha: float) -> Dantzig:
-    """Set each environment against the rest. `products` are the regressions' own."""
+    Where no environment identifies a fit, its estimates are NaN and its p-values 1.
+    """
     padding = regressions.variables[:, :-1] < 0
     counts = products[:, :, -1, -1]
     tested = np.maximum((counts >= MIN_SAMPLES).sum(axis=1, keepdims=True), 1)
@@ -38,7 +31,7 @@ def causal_dantzig(regressions: Regressions, products: np.ndarray, alpha: float)
     lower, upper = np.fmax.reduce(estimate - half_width), np.fmin.reduce(estimate + half_width)
     empty = lower > upper
     found = (~np.isnan(estimate)).sum(axis=0)
-    return Dantzig(
+    return Estimates(
         np.nansum(estimate, axis=0) / np.where(found, found, np.nan),
         np.fmin(1.0, 2 * tested * np.fmin.reduce(tails)),
         np.where(empty, np.nan, lower),

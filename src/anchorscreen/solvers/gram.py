@@ -35,6 +35,15 @@ class Gram(NamedTuple):
         outer_product(factor.astype(np.float32), rounded, workers)
         return cls(rounded, factor, True, float(rounded.diagonal().max()))
 
+    def entries(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The float64 entries at these positions, which broadcast."""
+        if not self.factored:
+            return self.exact[rows, columns]
+        rows, columns = np.broadcast_arrays(rows, columns)
+        values = np.empty(rows.size)
+        _row_products(self.exact, rows.astype(int).ravel(), columns.astype(int).ravel(), values)
+        return values.reshape(rows.shape)
+
 
 class Batch(NamedTuple):
     """Responses to solve in one call. Each sees the Gram plus Σ weight · row rowᵀ.
@@ -95,6 +104,12 @@ def _mirror(matrix: np.ndarray, top: int, bottom: int, left: int, right: int) ->
             target = matrix[column, start:stop]
             for row in range(stop - start):
                 target[row] = matrix[start + row, column]
+
+
+@kernel
+def _row_products(factor: np.ndarray, left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
+    for k in range(len(out)):
+        out[k] = dot(factor[left[k]], factor[right[k]], factor.shape[1])
 
 
 @helper

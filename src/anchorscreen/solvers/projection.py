@@ -29,6 +29,8 @@ def deletion_rows(residuals: np.ndarray, hat_factor: np.ndarray, starts: np.ndar
     """
     sizes = np.diff(starts)
     leverage = np.einsum("ij,ij->i", hat_factor, hat_factor)
+    if len(residuals) == np.count_nonzero(sizes):  # one row each
+        return np.multiply(residuals, _inflation(leverage)[:, None], out=residuals)
     residuals *= np.where(np.repeat(sizes, sizes) == 1, _inflation(leverage), 1)[:, None]
     for group in np.flatnonzero(sizes > 1):
         rows = slice(starts[group], starts[group + 1])

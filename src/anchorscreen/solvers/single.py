@@ -1,6 +1,6 @@
 """One response, any number of predictors: the path solver on a growing working set."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
@@ -20,7 +20,7 @@ class Solution(NamedTuple):
 class Quadratic(NamedTuple):
     """‖y − Xβ‖² on centred rows, which may stand for more samples than their own number."""
 
-    X: np.ndarray
+    X: Any  # an array, or a `Transformed` one if there is a penalty
     y: np.ndarray
 
 
@@ -43,13 +43,9 @@ def minimise(
     while True:
         if working.any():
             chosen = np.flatnonzero(working)
-            part = (
-                (X, anchors)
-                if working.all()
-                else (X[:, working[:size]], anchors[:, working[size:]])
-            )
+            part = Quadratic(X[:, np.flatnonzero(working[:size])], y)
             coefficients[chosen], converged = _solve_all(
-                Quadratic(part[0], y), penalty, part[1], gain
+                part, penalty, anchors[:, working[size:]], gain
             )
         if working.all():
             break

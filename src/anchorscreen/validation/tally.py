@@ -10,6 +10,8 @@ from anchorscreen.methods.shared.edges import Edges
 
 # Sums of multiples of this are exact, so that no order of adding can break a tie.
 _QUANTUM = 2.0**-38
+# In place of a fold's number: the fits on all data, with the causes that they saw perturbed.
+EVERY_CAUSE = -1
 
 
 class Tally(NamedTuple):
@@ -33,6 +35,9 @@ class Tally(NamedTuple):
         keys, *columns = map(np.concatenate, zip(*parts, strict=True))
         keys, places = np.unique(keys, return_inverse=True)
         return cls(keys, *(np.bincount(places, column, len(keys)) for column in columns))
+
+    def where(self, keep: np.ndarray) -> "Tally":
+        return Tally._make(column[keep] for column in self)
 
     def pairs(self, n_genes: int) -> tuple[np.ndarray, np.ndarray]:
         return np.divmod(self.keys, n_genes)

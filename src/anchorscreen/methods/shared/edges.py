@@ -5,6 +5,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 
+class Tests(NamedTuple):
+    """The pairs that a method tested, with genes by number. Slopes are in the data's units."""
+
+    cause: np.ndarray
+    response: np.ndarray
+    coefficient: np.ndarray
+    pvalue: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    rejected: np.ndarray  # the responses whose model does not fit
+
+
 class Edges(NamedTuple):
     """Scored pairs, with genes by number."""
 
@@ -14,15 +26,6 @@ class Edges(NamedTuple):
     coefficient: np.ndarray  # in the data's units
     standardised: np.ndarray | None = None  # the signed coefficient, if it is not the score
     pvalue: np.ndarray | None = None
-
-    @classmethod
-    def of_matrix(cls, causes: np.ndarray, scores: np.ndarray, coefficients: np.ndarray) -> "Edges":
-        """Each of `causes` against every other gene, from matrices with a row for each."""
-        responses = np.arange(scores.shape[1], dtype=np.int32)
-        other = causes[:, None] != responses
-        cause = np.repeat(causes.astype(np.int32), len(responses) - 1)
-        response = np.broadcast_to(responses, other.shape)[other]
-        return cls(cause, response, scores[other], coefficients[other])
 
     @classmethod
     def joined(cls, parts: list["Edges"]) -> "Edges":

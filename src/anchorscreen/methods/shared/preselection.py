@@ -3,11 +3,12 @@
 import numpy as np
 
 from anchorscreen.methods.icp import InvarianceOptions
-from anchorscreen.methods.shared.edges import Edges
+from anchorscreen.methods.shared.edges import Edges, Tests
 from anchorscreen.methods.shared.training import Training
 from anchorscreen.solvers.candidates import select_candidates
 from anchorscreen.solvers.corrections import least_squares
 from anchorscreen.solvers.environments import Regressions
+from anchorscreen.solvers.intervals import Estimates
 
 
 def preselect(training: Training, options: InvarianceOptions) -> tuple[Regressions, np.ndarray]:
@@ -34,6 +35,20 @@ def preselect(training: Training, options: InvarianceOptions) -> tuple[Regressio
     return training.shared(
         (options.environments, options.selection, options.max_predictors), compute
     )
+
+
+def as_tests(
+    training: Training, options: InvarianceOptions, found: Estimates, rejected: np.ndarray
+) -> Tests:
+    """Every candidate of every response."""
+    variables = preselect(training, options)[0].variables
+    tested = np.nonzero(variables[:, :-1] >= 0)
+    cause, response = variables[tested], variables[tested[0], -1]
+    slope, low, high = (
+        training.moments.unscaled(values[tested], cause, response)
+        for values in (found.coefficients, found.lower, found.upper)
+    )
+    return Tests(cause, response, slope, found.pvalues[tested], low, high, variables[rejected, -1])
 
 
 def tested_edges(

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from anchorscreen.data.design import Design
-    from anchorscreen.methods.shared.edges import Edges
+    from anchorscreen.methods.shared.edges import Edges, Tests
     from anchorscreen.methods.shared.fold import Profiles, TrainingFold
     from anchorscreen.methods.shared.training import Training
 
@@ -40,6 +40,12 @@ class Method:
     select: Callable[[Training, Any], Edges] | None = None
     # Which of its pairs count as selected in a subsample, if not all.
     counts_as_selected: Callable[[Edges, Any], np.ndarray] | None = None
+    # Settles any `auto` option from a fold's training samples, once for all of its subsamples.
+    tune: Callable[[Training, Any], Any] | None = None
+    # How many of the run's subsamples a slow method takes, if not all.
+    most_subsamples: Callable[[Any], int | None] = lambda options: None
+    # P-values and intervals of its pairs, from one fit on all the data.
+    infer: Callable[[Training, Any], Tests] | None = None
     # Scores the named causes against every gene, once a fold. It may be given them in blocks.
     predict: Callable[[TrainingFold, pd.Index, Any], Profiles] | None = None
     scores_unmeasured: bool = False  # whether `predict` takes causes that are not among the genes

@@ -5,32 +5,38 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from anchorscreen.data.screen import Screen
 from anchorscreen.methods.lasso import LassoOptions
 from anchorscreen.methods.shared.edges import Edges
+from anchorscreen.methods.shared.environments import environment_codes
 from anchorscreen.parallel import thread_map
 from anchorscreen.solvers.corrections import Objective
-from anchorscreen.solvers.gram import Batch
+from anchorscreen.solvers.gram import Batch, Gram
+from anchorscreen.solvers.graphs.ida import largest_effects
+from anchorscreen.solvers.graphs.pc import Graph
 from anchorscreen.solvers.moments import Moments
 from anchorscreen.solvers.path import Problem, trace_paths
 
 Result = TypeVar("Result")
-_BATCH_RESPONSES = 512
+BATCH_RESPONSES = 512
 _BATCH_ENTRIES = 2**18  # of left-out rows, so that a batch's corrections stay in the cache
 
 
 class Training:
-    """Methods fit `responses`, or else every gene."""
+    """Methods fit `responses`, or else every gene.
+
+    With `selected_only`, a method may skip the pairs that would not count as selected.
+    """
 
     def __init__(
         self,
         screen: Screen,
         workers: int = 1,
         responses: np.ndarray | None = None,
+        selected_only: bool = False,
     ) -> None:
-        self.screen, self.workers = screen, workers
+        self.screen, self.workers, self.selected_only = screen, workers, selected_only
         responses = np.arange(len(screen.genes)) if responses is None else responses
         hits = screen.hits.tocsc()
         # Responses without a knockout of their own come first, as they share one correction.
@@ -52,16 +58,21 @@ class Training:
 
     def by_environment(self, column: str) -> tuple["Training", np.ndarray]:
         """These samples with each environment's together, and where each environment starts."""
-        codes = pd.factorize(self.screen.column(column))[0]
-        bounds = np.concatenate([[0], np.cumsum(np.bincount(codes))])
-        if (np.diff(codes) >= 0).all():
-            return self, bounds
-        screen = self.screen.subset(np.argsort(codes, kind="stable"))
-        return self.shared(column, lambda: Training(screen, self.workers, self.responses)), bounds
+
+        def sort() -> tuple[Training | None, np.ndarray]:
+            codes = environment_codes(self.screen, column)
+            bounds = np.concatenate([[0], np.cumsum(np.bincount(codes))])
+            if (np.diff(codes) >= 0).all():
+                return None, bounds  # holding `self` would keep its Gram until garbage is collected
+            screen = self.screen.subset(np.argsort(codes, kind="stable"))
+            return Training(screen, self.workers, self.responses), bounds
+
+        reordered, bounds = self.shared(("environments", column), sort)
+        return reordered or self, bounds
 
     def sweep(self, objective: Objective, solve: Callable[[Batch], Result]) -> list[Result]:
         """Solve for the responses in batches, each response without its own knockouts."""
-        weight = np.arange(len(self.responses)) // _BATCH_RESPONSES
+        weight = np.arange(len(self.responses)) // BATCH_RESPONSES
         weight += self.starts[:-1] * objective.moments.size // _BATCH_ENTRIES
         cuts = [0, *(np.flatnonzero(np.diff(weight)) + 1), len(self.responses)]
 
@@ -72,6 +83,12 @@ class Training:
             return solve(objective.batch(responses, left_out, starts - starts[0]))
 
         return thread_map(run, range(len(cuts) - 1), self.workers)
+
+    def total_effects(self, graph: Graph, gram: Gram, most: int) -> Edges:
+        """Each response's largest by local IDA, from a Gram of the standardised genes."""
+        cause, response, slope = largest_effects(graph, gram, self.responses, most)
+        coefficient = self.moments.unscaled(slope, cause, response)
+        return Edges(cause, response, np.abs(slope), coefficient, slope)
 
     def lasso(self, objective: Objective, options: LassoOptions, **terms: Any) -> Edges:
         """Every response's lasso on an objective. `terms` are further fields of the Problem."""
