@@ -108,6 +108,7 @@ METHOD = Method(
     ),
     score=lasso.METHOD.score,
     options=AnchorOptions,
+    special_case=(lasso.METHOD.name, {"gamma": 1.0}),
     select=select,
     tune=tune,
     unmet_need=unmet_need,

@@ -35,6 +35,8 @@ class Method:
     score: str
     coefficient: str = "the slope, in the data's units"
     options: type[Strict] = NoOptions
+    # Another method that this one becomes at some values of its options: its name, and those.
+    special_case: tuple[str, dict[str, Any]] | None = None
 
     # Picks a few causes for each response. It is refitted on every subsample.
     select: Callable[[Training, Any], Edges] | None = None
