@@ -217,7 +217,7 @@ def test_guides_that_disagree_are_named():
     assert measured.targets["own_ratio"][1] == pytest.approx(1.4 / 3, abs=0.02)
     assert measured.negative_controls["samples"].tolist() == [400] * 3
     notes = "\n".join(measured_notes(effects, measured, 0.05))
-    assert "'g0-c'" in notes and "give 0 false effects" in notes and "warning" not in notes
+    assert "'g0-c'" in notes and "false effects: 0 in 3" in notes and "warning" not in notes
 
 
 def test_a_control_guide_with_effects_gives_a_warning():

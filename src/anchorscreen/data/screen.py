@@ -11,7 +11,7 @@ import scipy.sparse
 
 from anchorscreen.errors import InputError, nearest
 from anchorscreen.io.conventions import ALSO_NAMES, JOIN, LIST_MARK, OBSERVATIONAL
-from anchorscreen.io.raw import Matrix, dense, row_blocks, take_rows
+from anchorscreen.io.raw import Matrix, dense, row_blocks, stacked, take_rows
 from anchorscreen.io.store import read_h5ad, read_relative
 
 POOLED = "pooled"
@@ -140,6 +140,13 @@ class Screen:
             return values
         return values - self.adjustment[0][rows] @ self.adjustment[1]
 
+    def by_gene(self, rows: np.ndarray) -> scipy.sparse.csc_matrix:
+        """Some samples as they are stored, with only their values other than 0."""
+        blocks = row_blocks(_Rows(self.matrix, rows)) or [slice(0)]
+        matrix = stacked([_sparse(take_rows(self.matrix, rows[span])) for span in blocks]).tocsc()
+        matrix.eliminate_zeros()
+        return matrix if matrix.dtype == np.float32 else matrix.astype(np.float64, copy=False)
+
     def subset(self, rows: np.ndarray) -> "Screen":
         """Some samples as a screen of their own, which can see nothing of the others."""
         adjustment = self.adjustment and (self.adjustment[0][rows], self.adjustment[1])
@@ -224,6 +231,16 @@ class _Columns:
 
     def __getitem__(self, index: slice | np.ndarray) -> Matrix:
         return self.matrix[index][:, self.columns]
+
+
+def _sparse(block: Matrix) -> scipy.sparse.csr_matrix:
+    if scipy.sparse.issparse(block):
+        return block
+    # Several times faster than scipy's own conversion, which goes through coordinates.
+    stored = block != 0
+    genes = np.broadcast_to(np.arange(block.shape[1], dtype=np.int32), block.shape)
+    starts = np.concatenate([[0], np.cumsum(stored.sum(axis=1))])
+    return scipy.sparse.csr_matrix((block[stored], genes[stored], starts), block.shape)
 
 
 def design_matrix(columns: list[pd.Series]) -> np.ndarray:

@@ -12,12 +12,15 @@ from anchorscreen.data.screen import Screen
 from anchorscreen.effects.estimates import Controls, Estimates
 from anchorscreen.effects.groups import Groups
 from anchorscreen.effects.replicates import compare_replicates
-from anchorscreen.effects.significance import adjusted, largest_passing, moderated
+from anchorscreen.effects.significance import Adjustment, largest_passing, moderated
+from anchorscreen.parallel import thread_map
 from anchorscreen.settings.effects import Comparison, Significance
+from anchorscreen.spans import spans
 
 # Of a normal distribution: its SD over its median and its mean absolute deviation, and the
 # degrees of freedom that a value is worth to the former (Rousseeuw and Croux 1993).
 _MAD_TO_SD, _MEAN_TO_SD, _MAD_EFFICIENCY = 1.482602218505602, (np.pi / 2) ** 0.5, 0.37
+_BLOCK_PAIRS = 2**22
 _ENOUGH_VALUES = 10  # for a gene's own spread to be good to about a quarter
 # Standard errors of a target's own change: to have worked, and to vote on the screen's direction.
 WORKED, _CLEAR = 2.0, 3.0
@@ -72,7 +75,7 @@ class Effects:
         offset = np.where(self.controls.sizes == 0, self.centre, 0)
         return self._estimates.difference - offset if offset.any() else self._estimates.difference
 
-    @cached_property
+    @property
     def means(self) -> np.ndarray:
         return self.change + self.centre
 
@@ -94,7 +97,18 @@ class Effects:
             return self._estimates.pvalue
         if not self.tested:
             return np.broadcast_to(np.nan, self.change.shape)
-        return 2 * stdtr(self._noise[1] + self._estimates.silent, -np.abs(self.change / self.se))
+        pvalue, freedom = self.change / self.se, self._noise[1] + self._estimates.silent
+
+        def convert(rows: slice) -> None:
+            pvalue[rows] = 2 * stdtr(freedom, -np.abs(pvalue[rows]))
+
+        thread_map(convert, self.blocks, self.workers)
+        return pvalue
+
+    @property
+    def blocks(self) -> list[slice]:
+        """Spans of rows, for work that would take too much memory on all of them at once."""
+        return spans(len(self.samples), _BLOCK_PAIRS // len(self.screen.genes) + 1)
 
     @property
     def tested(self) -> bool:
@@ -113,13 +127,21 @@ class Effects:
         return np.where(self.is_trans, self.change, np.nan)
 
     @cached_property
-    def qvalue(self) -> np.ndarray:
+    def _adjustments(self) -> list[Adjustment]:
+        known = ~np.isnan(self.pvalue)
+        return [Adjustment(self.pvalue[known & (self.is_trans == own)]) for own in (False, True)]
+
+    def qvalues(self, rows: slice) -> np.ndarray:
         """Benjamini-Hochberg over the pairs that can be judged. The rest are corrected apart,
         since the targets' own changes are sure discoveries that would let false ones in."""
-        qvalue, known = np.full(self.change.shape, np.nan), ~np.isnan(self.pvalue)
-        for family in (known & self.is_trans, known & ~self.is_trans):
-            qvalue[family] = adjusted(self.pvalue[family])
-        return qvalue
+        pvalues, rest = self.pvalue[rows], ~self.is_trans[rows]
+        qvalues = self._adjustments[True](pvalues)
+        qvalues[rest] = self._adjustments[False](pvalues[rest])
+        return qvalues
+
+    @property
+    def qvalue(self) -> np.ndarray:
+        return self.qvalues(slice(None))
 
     def level(self, fdr: float) -> float:
         """The p-value up to which pairs are discoveries."""
@@ -154,7 +176,10 @@ class Effects:
 
     @property
     def z(self) -> np.ndarray:
-        return (self.trans - self._scale[0]) / self.spread
+        z = self.change - self._scale[0]
+        z /= self.spread
+        z[~self.is_trans] = np.nan
+        return z
 
     @property
     def responsiveness(self) -> np.ndarray:

@@ -82,8 +82,8 @@ def control_notes(measured: Measured, fdr: float) -> list[str]:
     if false.empty or real.empty:
         return []
     notes = [
-        f"negative controls: {len(false):,} groups of controls, tested as if they were targets, "
-        f"give {false.sum():,} false effects: {false.mean():.2g} each, where a target has "
+        f"false effects: {false.sum():,} in {len(false):,} groups of negative controls that were "
+        f"tested as if they were targets: {false.mean():.2g} each, where a target has "
         f"{real.mean():,.1f}"
     ]
     # One or two false effects can come by luck, whatever the rate.

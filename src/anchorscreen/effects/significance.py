@@ -33,13 +33,20 @@ def _prior(variance: np.ndarray, half: np.ndarray) -> tuple[float, float]:
     return float(np.exp(logs.mean() + digamma(root) - np.log(root))), float(2 * root)
 
 
-def adjusted(pvalues: np.ndarray) -> np.ndarray:
-    """As scipy.stats.false_discovery_control, without its import and half its memory."""
-    order = np.argsort(pvalues)[::-1]
-    scaled = pvalues[order] * (len(order) / np.arange(len(order), 0, -1))
-    result = np.empty(len(order))
-    result[order] = np.minimum.accumulate(scaled, out=scaled)
-    return result
+class Adjustment:
+    """Benjamini and Hochberg's q as a step function of p, so that it need not be stored by pair."""
+
+    def __init__(self, pvalues: np.ndarray) -> None:
+        """All the p-values of a family, which are sorted in place."""
+        pvalues.sort()
+        scaled = np.arange(1.0, len(pvalues) + 1)
+        np.divide(pvalues, scaled, out=scaled)
+        np.minimum.accumulate(scaled[::-1], out=scaled[::-1])
+        ends = np.flatnonzero(np.append(scaled[:-1] < scaled[1:], True)[: len(scaled)])
+        self._pvalues, self._qvalues = pvalues[ends], scaled[ends] * len(pvalues)
+
+    def __call__(self, pvalues: np.ndarray) -> np.ndarray:
+        return np.append(self._qvalues, np.nan)[np.searchsorted(self._pvalues, pvalues)]
 
 
 def largest_passing(pvalues: np.ndarray, count: int, fdr: float) -> float:

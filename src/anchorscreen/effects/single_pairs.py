@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.stats import mannwhitneyu, wasserstein_distance
+from scipy.special import ndtr
 
 from anchorscreen.data.screen import Screen
-from anchorscreen.effects.cells import by_gene
 from anchorscreen.io.conventions import DIVISOR, TOTAL
 from anchorscreen.io.raw import dense, take_rows
 
@@ -16,26 +15,42 @@ def pair_statistics(screen: Screen, causes: np.ndarray, responses: np.ndarray) -
 
     `causes` number the screen's perturbations.
     """
+    if len(causes) == 0:
+        return np.empty((0, 2))
     genes, columns = np.unique(responses, return_inverse=True)
-    control_rows = np.flatnonzero(screen.is_control)
-    at_median_total = _rescaling(screen)
-    controls = by_gene(screen.with_genes(genes), control_rows)
-    statistics = np.full((len(causes), 2), np.nan)
+    screen, at_median_total = screen.with_genes(genes), _rescaling(screen)
+    treated: dict[int, np.ndarray] = {}
     for cause in np.unique(causes):
         pairs, rows = np.flatnonzero(causes == cause), np.flatnonzero(screen.codes == cause)
-        cells = dense(take_rows(screen.matrix, rows)[:, responses[pairs]])
-        for pair, treated in zip(pairs, cells.T, strict=True):
-            untreated = dense(controls[:, columns[pair]]).ravel()
-            sides = [at_median_total(treated, rows), at_median_total(untreated, control_rows)]
-            sides = [side[~np.isnan(side)] for side in sides]
-            if all(map(len, sides)):
-                pvalue = mannwhitneyu(*sides, method="asymptotic").pvalue
-                statistics[pair] = pvalue, wasserstein_distance(*sides)
+        cells = dense(take_rows(screen.matrix, rows)[:, columns[pairs]]).T
+        treated.update(zip(pairs, at_median_total(cells, rows), strict=True))
+    rows = np.flatnonzero(screen.is_control)
+    controls, statistics = screen.by_gene(rows), np.empty((len(causes), 2))
+    for column in range(len(genes)):
+        untreated = np.sort(at_median_total(dense(controls[:, column]).ravel(), rows))
+        for pair in np.flatnonzero(columns == column):
+            statistics[pair] = _compared(treated[pair], untreated)
     return statistics
 
 
+def _compared(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+    """SciPy's asymptotic `mannwhitneyu` and `wasserstein_distance`, from one merged table."""
+    sides = [np.sort(side[~np.isnan(side)], kind="stable") for side in (first, second)]
+    n, m = map(len, sides)
+    if n == 0 or m == 0:
+        return np.nan, np.nan
+    levels = np.unique(np.concatenate(sides))
+    reached = [np.searchsorted(side, levels, side="right") for side in sides]
+    own, other = (np.diff(counts, prepend=0.0) for counts in reached)
+    excess = abs(own @ (reached[1] - other / 2) - n * m / 2) - 0.5
+    ties = ((own + other) ** 3 - (own + other)).sum() / ((n + m) * (n + m - 1))
+    z = excess / np.sqrt(n * m / 12 * (n + m + 1 - ties)) if len(levels) > 1 else 0
+    distance = np.abs(reached[0] / n - reached[1] / m)[:-1] @ np.diff(levels)
+    return min(2 * ndtr(-z), 1), float(distance)
+
+
 def _rescaling(screen: Screen) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-    """From a gene's values in some rows to log(1 + counts scaled to the median total)."""
+    """From values in some rows to log(1 + counts scaled to the median total)."""
     if DIVISOR not in screen.obs:
         return lambda values, rows: values
     divisors, totals = (screen.obs[name].to_numpy(dtype=float) for name in (DIVISOR, TOTAL))

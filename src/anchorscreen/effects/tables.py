@@ -12,10 +12,8 @@ from anchorscreen.effects.regrouped import discoveries, in_parts, negative_contr
 from anchorscreen.io.conventions import DIVISOR, GUIDE
 from anchorscreen.io.raw import dense, row_blocks
 from anchorscreen.settings.effects import Significance
-from anchorscreen.spans import spans
 
 EFFECT_COLUMNS = ("change", "se", "pvalue", "qvalue")
-_BLOCK_PAIRS = 2**22
 # A guide disagrees if it does less than this share of what its target's best guide does, and the
 # gap is this many standard errors.
 _WEAK_SHARE, _CLEAR_GAP = 0.5, 3.0
@@ -29,12 +27,17 @@ class Measured(NamedTuple):
 
 def effect_blocks(effects: Effects) -> Iterator[dict[str, np.ndarray]]:
     """Every measured pair. `cause` numbers the screen's perturbations, and `response` its genes."""
-    n_rows, n_genes = effects.change.shape
-    for span in spans(n_rows, _BLOCK_PAIRS // n_genes + 1):
+    for span in effects.blocks:
         known = ~np.isnan(effects.change[span])
         row, response = np.nonzero(known)
-        values = {name: getattr(effects, name)[span][known] for name in EFFECT_COLUMNS}
-        yield {"cause": row + span.start, "response": response, **values}
+        values = (
+            effects.change[span],
+            effects.se[span],
+            effects.pvalue[span],
+            effects.qvalues(span),
+        )
+        columns = {name: part[known] for name, part in zip(EFFECT_COLUMNS, values, strict=True)}
+        yield {"cause": row + span.start, "response": response, **columns}
 
 
 def measured_tables(effects: Effects, settings: Significance) -> Measured:

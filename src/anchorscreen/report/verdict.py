@@ -7,7 +7,6 @@ from anchorscreen.report.style import PAIR_SETS
 from anchorscreen.validation.truth import RULES
 
 _BLIND = "ranking genes by how often they respond to any perturbation"
-_SHUFFLED = "with the perturbed genes shuffled"
 
 
 def verdict(summary: pd.DataFrame) -> str:
@@ -24,7 +23,7 @@ def verdict(summary: pd.DataFrame) -> str:
     if winners.empty:
         return (
             f"No method beats chance at predicting what a held-out perturbation does "
-            f"({_scope(first)}). The best, {_named(best['method'])}, has {_record(best)}."
+            f"({_scope(first)}). {_record(best)}"
         )
     ahead = winners[winners["beats_prior"].eq(True)]
     prior = f"; {_subject(ahead, 'none')} clearly better than {_BLIND}"
@@ -32,7 +31,7 @@ def verdict(summary: pd.DataFrame) -> str:
     return (
         f"{opening} chance at predicting what a held-out perturbation does ({_scope(first)})"
         f"{prior if PRIOR in set(summary['method']) else ''}. "
-        f"The best, {best['method']}, has {_record(best)}."
+        f"{_record(best)}"
     )
 
 
@@ -52,21 +51,20 @@ def trust(summary: pd.DataFrame, predictions: pd.DataFrame) -> str:
 
 
 def _scope(row: pd.Series) -> str:
-    found = f"{row['n_true']:,} effects in {row['n_pairs']:,} gene pairs"
-    pairs = "" if row["pairs"] == "all" else f", {PAIR_SETS[row['pairs']]}"
+    found = f"{row['n_true']:,} of {row['n_pairs']:,} gene pairs count as effects"
+    pairs = "" if row["pairs"] == "all" else f"; {PAIR_SETS[row['pairs']]}"
     return f"{found}, by {RULES[row['truth']].title}{pairs}"
 
 
-def _record(row: pd.Series) -> str:
+def _record(best: pd.Series) -> str:
+    precision = f"an average precision of {best['average_precision']:.2g}"
+    if best["method"] == PRIOR:
+        return f"None does better than {_BLIND}, which has {precision}."
     return (
-        f"an average precision of {row['average_precision']:.2g}, against "
-        f"{row['ap_shuffled']:.2g} {_SHUFFLED} (p = {row['p_shuffled']:.2g}, before correcting "
-        "for the number of methods)"
+        f"The best, {best['method']}, has {precision}, against {best['ap_shuffled']:.2g} with the "
+        f"perturbed genes shuffled (p = {best['p_shuffled']:.2g}, before correcting for the "
+        "number of methods)."
     )
-
-
-def _named(method: str) -> str:
-    return f"{method} ({_BLIND})" if method == PRIOR else method
 
 
 def _subject(rows: pd.DataFrame, nobody: str) -> str:

@@ -21,9 +21,11 @@ def find(effects: "Effects", options: Strict) -> Calls:
     extreme, worked = np.zeros(effects.change.shape, dtype=bool), genes < 0
     for sign, end in ((-1, effects.controls.lowest), (1, effects.controls.highest)):
         # Without the samples that perturb the gene itself, or nothing else could ever lower it.
-        changes, controls = sign * effects.trans, sign * (end - effects.centre)
-        furthest = np.fmax(np.fmax.reduce(changes, initial=-np.inf), controls) - margin
-        holds = changes >= furthest
+        changes, controls = sign * effects.change, sign * (end - effects.centre)
+        others = changes.max(axis=0, where=effects.is_trans, initial=-np.inf)
+        furthest = np.fmax(others, controls) - margin
+        holds = effects.is_trans & (changes >= furthest)
+        del changes
         extreme |= holds & (holds.sum(axis=0) + (controls >= furthest) == 1)
         if sign == effects.direction:
             worked |= sign * own >= furthest[genes]

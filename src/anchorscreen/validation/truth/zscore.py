@@ -19,17 +19,22 @@ class Options(Strict):
 
 def find(effects: "Effects", options: Options) -> Calls:
     """The measured causes have a cut of their own, so that their pairs hold the share too."""
-    sizes, measured = np.abs(effects.z), effects.screen.sole_gene >= 0
-    cuts = np.full(len(sizes), _cut(sizes[measured], options.top_share))
+    sizes, measured = abs(effects.z), effects.screen.sole_gene >= 0
+    cuts = np.full(len(sizes), _cut(sizes, measured, options.top_share))
     if not measured.all():
-        cuts[~measured] = _cut(sizes[effects.of_causes], options.top_share)
+        cuts[~measured] = _cut(
+            sizes, np.isin(np.arange(len(sizes)), effects.of_causes), options.top_share
+        )
     return Calls(sizes >= np.maximum(cuts, TIED)[:, None])
 
 
-def _cut(sizes: np.ndarray, share: float) -> float:
-    sizes = sizes[~np.isnan(sizes)]
+def _cut(sizes: np.ndarray, rows: np.ndarray, share: float) -> float:
+    sizes = sizes[rows[:, None] & ~np.isnan(sizes)]
+    if len(sizes) == 0:
+        return np.inf
     count = max(round(share * len(sizes)), 1)
-    return np.partition(sizes, -count)[-count] if len(sizes) else np.inf
+    sizes.partition(-count)
+    return sizes[-count]
 
 
 RULE = Rule(
