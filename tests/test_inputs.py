@@ -283,7 +283,7 @@ def test_an_antibody_leaves_its_gene_the_name(saved):
     ],
 )
 def test_long_tables_of_effects(header, saved, tmp_path):
-    rows = "B,A,2,0.01\nA,B,-1,NA\nA,A,-3,1e-9\nnon-targeting,A,0.1,1\nB,C,5,0.5\n"
+    rows = "B,A,2,0.01\nA,B,-1,NA\nA,A,-3,1e-9\nnon-targeting,A,0.1,1\nB,C,5,0.5\nTotal,,3,2\n"
     path = saved(f"{header}\n{rows}")
     pd.read_csv(path).to_parquet(tmp_path / "t.parquet")
     values, padj = [[-3, -1, np.nan], [2, np.nan, 5]], [[1e-9, np.nan, np.nan], [0.01, np.nan, 0.5]]

@@ -74,6 +74,7 @@ STYLES = {
     "conditions": "MYC_day3=MYC MYC_day7=MYC ctrl_day3=control MYC_male=MYC ctrl_male=control",
     "other joints": "TP53-MYC=MYC+TP53 TP53&PTEN=PTEN+TP53 MYC/AR=AR+MYC MYC~AR=AR+MYC NKX2-1",
     "like tags": "PROM1_1=PROM1 C9_1=C9 Tsg101_1=Tsg101 SKO1_1=SKO1 sgNeg_1=control",
+    "full width": "ｃｏｎｔｒｏｌ=control ＭＹＣ=MYC",
     "contrasts": "MYC_vs_ctrl=MYC PTEN~vs.~WT=PTEN",
     "no call": """Doublet= no_guide= not~assigned= -= #N/A= Negative= Unassigned_2= MYC+multiplet=
         NT+unknown= MYC+nan=MYC NT=control ?=""",

@@ -86,6 +86,7 @@ def open_dataset(
     if reading.sample_sheet:
         own_tab = reading.model_copy(update={"worksheet": reading.sample_worksheet})
         with reading_file(Path(reading.sample_sheet)):
+            check_room([Path(reading.sample_sheet)], limit_gb)
             sheet = read_records(Path(reading.sample_sheet), own_tab)
     if reading.labels:
         with reading_file(Path(reading.labels)):  # as anchorscreen writes it, whatever the data are

@@ -1,6 +1,7 @@
 """From labels to targets: `words` splits them, `siblings` judges the words, and this adds up."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -34,7 +35,7 @@ class LabelParser:
         labels = sorted(set(labels))
         folders = {re.sub(r"[^/]*\.(bam|sam|cram)$|^(?!.*am$).*", "", label) for label in labels}
         folder = folders.pop() if len(folders) == 1 else ""  # as featureCounts names its columns
-        guides = {label: self._guides(label.strip().removeprefix(folder)) for label in labels}
+        guides = {label: self._guides(label.removeprefix(folder)) for label in labels}
         self._words = {g: self._splitter.words(g) for own in guides.values() for g in own}
         self._words = {g: words for g, words in self._words.items() if not _is_blank(g, words)}
         called = {g: words for g, words in self._words.items() if not of_kind(words, Kind.NO_CALL)}
@@ -63,7 +64,9 @@ class LabelParser:
         return found | set(filter(None, map(self._genes.resolve, capitals)))
 
     def _guides(self, label: str) -> list[str]:
-        if self._excluded(label):
+        if not self._genes.resolve(label):
+            label = unicodedata.normalize("NFKC", label)  # full-width letters, no-break spaces
+        if self._excluded(label := label.strip()):
             return []
         whole = self._splitter.is_one_word(label)
         guides = [label] if whole else split_guides(label, self._reading.separator)

@@ -66,7 +66,7 @@ def plain_name(name: str) -> str:
     """A sample's name without what featureCounts, Cell Ranger and R's make.names do to it."""
     if match := re.fullmatch(r"(.*/)?(.*?)(\.sorted|_?Aligned\..*)?\.(bam|sam|cram)", name):
         name = match[2] or (match[1] or "").rstrip("/").rpartition("/")[2]
-    return re.sub(r"^X(?=\d)|(?<=[ACGT]{12})\.1$", "", re.sub(r"\W", ".", name))
+    return re.sub(r"^X(?=\d)|(?<=[ACGT]{12})\.1$", "", re.sub(r"\W", ".", name)).lower()
 
 
 def matcher(patterns: list[str]) -> Callable[[str], bool]:

@@ -10,7 +10,8 @@ from anchorscreen.errors import InputError
 from anchorscreen.io.sources import COMPRESSIONS, is_hdf5, is_zarr
 
 ADVICE = "Save it as h5ad, zarr or 10x h5, which are streamed."
-_CELL_BYTES = 26  # measured: a text cell's offset, its flags, and its number twice
+# Measured on tables of counts and of decimals: bytes for each cell, and for each byte of text.
+_CELL_BYTES, _TEXT_BYTES = 44, 2.5
 # As multiples of a file's size: the least, and the most that is likely. HDF5 is streamed.
 _GROWTH = {".hdf5": (0, 4), ".parquet": (1, 4), ".gz": (2, 30), ".xlsx": (2, 30)}
 _OTHERWISE = (2, 10)
@@ -65,13 +66,14 @@ def _least_bytes(path: Path, limit: float) -> int:
         return 16 * (found := read_metadata(path)).num_rows * found.num_columns  # float64, twice
     if _bounds(path)[0] == 0 or path.suffix.lower() in (".rdata", ".rda", ".xls", ".ods"):
         return _bounds(path)[0]
-    if path.suffix.lower() not in COMPRESSIONS and _CELL_BYTES * path.stat().st_size < limit:
+    most = (_CELL_BYTES + _TEXT_BYTES) * path.stat().st_size
+    if path.suffix.lower() not in COMPRESSIONS and most < limit:
         return 0
     from xopen import xopen
 
     needed = 0
     with xopen(path, "rb", threads=0) as file:
         while needed <= limit and (text := file.read(2**22)):
-            cells = len(text) - len(text.translate(None, b"\t,;| \n"))
-            needed += _CELL_BYTES * cells + 2 * len(text)
+            cells = max(map(text.count, b"\t,;| ")) + text.count(b"\n")
+            needed += _CELL_BYTES * cells + int(_TEXT_BYTES * len(text))
     return needed

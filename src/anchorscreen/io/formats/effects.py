@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def _find(header: list[str], keys: tuple[str, ...] | list[str], *taken: str | No
 def read_effects(
     header: list[str],
     text: Callable[[str], list[str]],
-    numbers: Callable[[str], np.ndarray],
+    numbers: Callable[[str, np.ndarray], np.ndarray],
     reading: Reading,
 ) -> Raw | None:
     """A sample for each perturbation, with NaN for absent pairs; None if the table is not long."""
@@ -56,14 +57,15 @@ def read_effects(
     # Names in capitals may be genes of an ordinary table.
     if cause not in header or cause is None or not response or not change or change == "Z":
         return None
-    labels, genes = text(cause), text(response)
+    listed = np.array(text(response), dtype=object) != ""  # else a total, or a gene with no name
+    if not listed.any():
+        raise InputError(f"the column {response!r} is empty.")
+    labels, genes = (list(compress(text(column), listed)) for column in (cause, response))
     controls = [x for x in set(labels) if CONTROL_WORD.fullmatch(re.sub(r"[-_]\d+$", "", x))]
     controls = [x for x in controls if not GENE_LIKE_CONTROL.fullmatch(x) and x not in genes]
     # A bare `value` beside controls is a level. Among effects, controls are tests of no target.
     implied = {"relative": True, "exclude": controls}
     implied = {} if controls and _key(change) == "value" else implied
-    if "" in genes:
-        raise InputError(f"the column {response!r} is empty in {genes.count('')} of the rows.")
     (rows, samples), (columns, measured) = (pd.factorize(names(x), True) for x in (labels, genes))
     if (twice := pd.Index(rows * len(measured) + columns).duplicated()).any():
         pairs = (f"{labels[k]} → {genes[k]}" for k in np.flatnonzero(twice)[:3])
@@ -74,21 +76,23 @@ def read_effects(
 
     def spread(column: str) -> np.ndarray:
         matrix = np.full((len(samples), len(measured)), np.nan)
-        matrix[rows, columns] = numbers(column)
+        matrix[rows, columns] = numbers(column, np.flatnonzero(listed))
         return matrix
 
     obs = pd.DataFrame({cause: samples}, samples)
     if split := _find(header, ["split"]):
-        parts = pd.Series(text(split)).groupby(rows)
+        parts = pd.Series(text(split))[listed].groupby(rows)
         if (parts.nunique() == 1).all():
             obs["split"] = parts.first().to_numpy()
     used = f"{cause!r} on {response!r}, by {change!r}" + (f" and {adjusted!r}" if adjusted else "")
     notes = [f"format: long table of the effects of {used}"]
+    if not listed.all():
+        notes.append(f"dropped: {(~listed).sum():,} rows with no {response!r}")
     if absent := len(samples) * len(measured) - len(rows):
         notes.append(f"missing values: {absent:,} pairs that the table does not list")
     var = pd.DataFrame({response: measured} if reading.gene_column else {}, measured)
     raw = Raw(spread(change), obs, var, notes, implied={"perturbation": cause, **implied})
     raw.padj = spread(adjusted) if adjusted else None
-    if adjusted and (np.abs(spread(adjusted) - 0.5) > 0.5).any():
+    if raw.padj is not None and (np.abs(raw.padj - 0.5) > 0.5).any():
         raise InputError(f"the column {adjusted!r} holds p-values outside 0 to 1.")
     return raw

@@ -53,7 +53,11 @@ class Grid:
 
     @cached_property
     def is_number(self) -> np.ndarray:
-        return self._mask(pc.match_substring_regex(self.cells, f"^{_NUMBER}$"))
+        found = self._mask(pc.ascii_is_decimal(self.cells))  # counts need no slower test
+        rest = self.cells.filter(~found.ravel())
+        matches = pc.match_substring_regex(rest, f"^{_NUMBER}$")
+        found[~found] = matches.to_numpy(zero_copy_only=False)
+        return found
 
     @cached_property
     def is_text(self) -> np.ndarray:
@@ -71,18 +75,17 @@ class Grid:
         present = wanted & self.is_number
         values = np.full((len(rows), len(columns)), np.nan)
         cells = self.cells.filter(present.ravel())
-        places = np.flatnonzero(present)
-        decimal = self.decimal or self._decimal_mark(cells, places)
+        decimal = self.decimal or self._decimal_mark(cells, present)
         try:
             parsed = cells.cast(pa.float64()) if decimal == "." else None
         except pa.ArrowInvalid:
             parsed = None
         if parsed is None:
-            parsed = self._respelled(cells, places, decimal).cast(pa.float64())
+            parsed = self._respelled(cells, present, decimal).cast(pa.float64())
         values[present[np.ix_(rows, columns)]] = parsed.to_numpy()
         return values
 
-    def _decimal_mark(self, cells: pa.Array, places: np.ndarray) -> str:
+    def _decimal_mark(self, cells: pa.Array, present: np.ndarray) -> str:
         """A mark that always has three digits after it may well separate thousands."""
         having = {mark: pc.match_substring(cells, mark) for mark in ",."}
         found = [mark for mark in having if pc.any(having[mark]).as_py()]
@@ -104,20 +107,22 @@ class Grid:
                 return other
             if mark == "," or len(marked) < len(cells):
                 problem = "could have a decimal mark or a thousands separator. Set `decimal`"
-                raise self._error(places[first], problem)
+                raise self._error(np.flatnonzero(present)[first], problem)
         return "."
 
-    def _respelled(self, cells: pa.Array, places: np.ndarray, decimal: str) -> pa.Array:
+    def _respelled(self, cells: pa.Array, present: np.ndarray, decimal: str) -> pa.Array:
         """Numbers with decimal commas, thousands separators or a typeset minus, spelt plainly."""
         cells = pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), _SPACE, "")
         mark, group = (r"\.", ",") if decimal == "." else (",", r"\.")
         digits = rf"([1-9]\d{{0,2}}({group}\d{{3}})+|\d*)({mark}\d*)?([eE][-+]?\d+)?"
         fits = pc.match_substring_regex(cells, rf"^[-+]?({digits}|[iI]nf.*)$")
         if (bad := pc.index(fits, False).as_py()) >= 0:
-            raise self._error(places[bad], f"is not a number with the decimal mark {decimal!r}")
+            raise self._error(
+                np.flatnonzero(present)[bad], f"is not a number with the decimal mark {decimal!r}"
+            )
         return pc.replace_substring(pc.replace_substring(cells, group[-1], ""), ",", ".")
 
-    def _error(self, place: int, problem: str) -> InputError:
+    def _error(self, place: int | np.integer, problem: str) -> InputError:
         row, column = divmod(int(place), self.shape[1])
         where = f"line {self.lines[row]}, column {self.row(0)[column]!r}"
         return InputError(f"{where}: {self.cells[int(place)].as_py()!r} {problem}.")

@@ -46,11 +46,11 @@ def read_screen_table(path: Path, reading: Reading, sheet_names: set[str]) -> Ra
 
 
 def _effects_in_grid(grid: Grid, reading: Reading) -> Raw | None:
-    header, rows = grid.row(0), np.arange(1, grid.shape[0])
+    header = grid.row(0)
     return read_effects(
         header,
         lambda name: grid.column(header.index(name))[1:],
-        lambda name: grid.numbers(rows, np.array([header.index(name)]))[:, 0],
+        lambda name, rows: grid.numbers(rows + 1, np.array([header.index(name)]))[:, 0],
         reading,
     )
 
@@ -60,7 +60,7 @@ def _effects_in_frame(frame: pd.DataFrame, reading: Reading) -> Raw | None:
     return read_effects(
         list(flat),
         lambda name: list(flat[name].astype(str).mask(flat[name].isna(), "")),
-        lambda name: flat[name].to_numpy(dtype=np.float64, na_value=np.nan),
+        lambda name, rows: flat[name].iloc[rows].to_numpy(dtype=np.float64, na_value=np.nan),
         reading,
     )
 
