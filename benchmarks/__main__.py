@@ -7,8 +7,9 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-QUICK = ["genes", "estimators", "reading", "validation", "commands"]
+QUICK = ["genes", "estimators", "reading", "validation", "commands", "competitors"]
 LONG = ["protocol", "cells", "scaling", "cell_defaults", "ensemble"]
+LONG += ["calibration", "genotypes", "anchors", "error_rates", "subsamples"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

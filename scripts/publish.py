@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from anchorscreen.io.folder import ResultsFolder
+from anchorscreen.pipeline.cleanup import remove_other_screens
 from anchorscreen.pipeline.job import run
-from anchorscreen.pipeline.layout import remove_other_screens
 
 
 def main(staging: Path, folder: Path, key: str, basis: str) -> None:

@@ -57,7 +57,7 @@ def test_run_and_plain_snakemake_take_turns(tmp_path):
 
     random_screen(seed=1).write_h5ad(data)
     shutil.rmtree(tmp_path / ".snakemake")
-    snakemake("results/a/summary.tsv", *QUICK_CONFIG, cwd=tmp_path)
+    snakemake("results/a/summary.tsv", *QUICK_CONFIG, "jobs=1", cwd=tmp_path)
     assert is_current(folder, data)
 
     with locked(folder / "work"):

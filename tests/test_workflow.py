@@ -39,6 +39,7 @@ def test_validate_gives_the_numbers_and_files_of_a_run(finished, screen_file, tm
     ]
     assert names[0] == names[1]
     assert_same_scores(finished, tmp_path)
+    assert list(finished.glob("logs/fit_*"))
     for path in finished.glob("*.tsv"):
         pd.testing.assert_frame_equal(read_table(path), read_table(tmp_path / path.name), rtol=1e-6)
 
@@ -139,7 +140,7 @@ def test_reruns_redo_only_what_changed(tmp_path):
 
     def redone(*flags):
         changed = changed_since(folder)
-        cli("run", "a.h5ad", "--subsamples", 2, *flags, cwd=tmp_path)
+        cli("run", "a.h5ad", "--subsamples", 2, "--set", "jobs=1", *flags, cwd=tmp_path)
         return {Path(name).name.partition("_")[0] for name in changed() if name.startswith("logs/")}
 
     first = ["--methods", "lasso,correlation"]

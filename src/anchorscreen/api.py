@@ -13,14 +13,14 @@ import scipy.sparse
 
 from anchorscreen.core.config import dataset_name
 from anchorscreen.core.settings import Settings, completed
-from anchorscreen.core.source import open_source, plan_run, with_late_notes
+from anchorscreen.core.source import open_source
 from anchorscreen.errors import InputError, nearest
 from anchorscreen.io.conventions import INTERVENTIONAL, OBSERVATIONAL
 from anchorscreen.io.raw import row_blocks
 from anchorscreen.machine import machine_memory_gb
 from anchorscreen.methods import METHODS
 from anchorscreen.parallel import serial_blas, worker_count
-from anchorscreen.progress import say, speaking
+from anchorscreen.progress import speaking
 from anchorscreen.settings.reading import Reading
 
 if TYPE_CHECKING:
@@ -97,24 +97,12 @@ def validate(
     >>> list(results.scores["lasso"].columns)
     ['cause', 'response', 'fold', 'score', 'coefficient']
     """
-    from anchorscreen.core.conclusion import conclude
-    from anchorscreen.core.fitting import fit_subsamples
-    from anchorscreen.core.study import Study
+    from anchorscreen.core.in_memory import validate_in_memory
 
     adata, checked = _checked(data, settings)
     name, limit = dataset_name(checked), checked.memory_gb or machine_memory_gb()
     with serial_blas(), speaking(progress):
-        with ExitStack() as opened:
-            dataset = open_source(adata, checked, opened, limit)
-            plan = plan_run(dataset, checked, limit)
-            study = Study(dataset.to_anndata(), checked, worker_count(n_jobs))
-        plan = with_late_notes(plan, dataset)
-        for note in plan.notes:
-            say(f"{name}: {note}")
-        tallies: dict = {}
-        for group in plan.groups:
-            tallies |= fit_subsamples(study, group, plan.tasks(group))
-        return conclude(name, study, plan, tallies)
+        return validate_in_memory(name, adata, checked, worker_count(n_jobs), limit)
 
 
 def _checked(data: Any, values: dict[str, Any]) -> tuple[anndata.AnnData | None, Settings]:

@@ -8,11 +8,12 @@ from pathlib import Path
 from anchorscreen.core.config import workflow_config
 from anchorscreen.errors import InputError
 from anchorscreen.files import digest
+from anchorscreen.pipeline.cleanup import DIGEST
 from anchorscreen.pipeline.failures import failures
 from anchorscreen.pipeline.fingerprints import code_digest
 from anchorscreen.pipeline.job_resources import request
 from anchorscreen.pipeline.launching import script_command
-from anchorscreen.pipeline.layout import DESIGN, DIGEST, Layout
+from anchorscreen.pipeline.layout import DESIGN, Layout
 from anchorscreen.pipeline.supervision import (
     check_out,
     create_stamp,

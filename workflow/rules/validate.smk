@@ -33,7 +33,7 @@ rule conclude:
         design=ancient(WORK / DESIGN),
         tallies=tallies,
     output:
-        temp(directory(WORK / "results_{results}")),
+        temp(directory(WORK / "concluded_{results}")),
     log:
         HERE / "logs/conclude_{screen}_{results}.log",
     benchmark:
@@ -52,3 +52,28 @@ rule conclude:
         "{params.script} --folder {params.folder:q} --dataset {input.dataset:q}"
         " --design {input.design:q} --download {input.download:q} --tallies {input.tallies:q}"
         " --settings {params.settings:q} --threads {threads} --out {output:q} 2> {log:q}"
+
+
+# In place of `load`, `fit` and `conclude`, for a table so small that starting them is most of the work.
+rule validate:
+    input:
+        all_files,
+    output:
+        temp(directory(WORK / "validated_{results}")),
+    log:
+        HERE / "logs/validate_{screen}_{results}.log",
+    benchmark:
+        HERE / "benchmarks/validate_{screen}_{results}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: need("threads", "validate")
+    resources:
+        mem_mb=need("mem_mb", "validate"),
+        runtime=need("runtime", "validate"),
+    params:
+        script=script("validate.py"),
+        settings=settings,
+        folder=folder,
+    shell:
+        "{params.script} --folder {params.folder:q} --settings {params.settings:q}"
+        " --threads {threads} --out {output:q} 2> {log:q}"

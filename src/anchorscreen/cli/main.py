@@ -9,6 +9,7 @@ from anchorscreen import __version__
 from anchorscreen.core.config import Config
 from anchorscreen.errors import InputError
 from anchorscreen.progress import ERROR, allow_any_name
+from anchorscreen.settings.descriptions import description
 from anchorscreen.settings.reading import Simulation
 from anchorscreen.settings.strict import Strict
 
@@ -25,9 +26,9 @@ _COMMA_SEPARATED = ("methods", "truth")
 def _add_flags(parser: argparse.ArgumentParser, model: type[Strict], flags: dict[str, Any]) -> None:
     for name, placeholder in flags.items():
         field = model.model_fields[name]
-        description = " ".join(str(field.description).split()).replace("%", "%%").replace("`", "")
-        if field.default not in (None, False):
-            description += f" Default: {field.default}."
+        meaning = description(model, name).replace("%", "%%").replace("`", "")
+        if field.default not in (None, False) and not field.default_factory:
+            meaning += f" Default: {field.default}."
         options: dict[str, Any] = {"metavar": placeholder}
         for kind in (field.annotation, *get_args(field.annotation)):
             if get_origin(kind) is Literal:
@@ -39,7 +40,7 @@ def _add_flags(parser: argparse.ArgumentParser, model: type[Strict], flags: dict
         elif name == "control":
             options["action"] = "append"
         flag = "--" + name.replace("_", "-")
-        parser.add_argument(flag, default=argparse.SUPPRESS, help=description, **options)
+        parser.add_argument(flag, default=argparse.SUPPRESS, help=meaning, **options)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -58,9 +59,7 @@ def _parser() -> argparse.ArgumentParser:
     run.epilog = "What follows -- goes to Snakemake, as in: -- --profile profiles/slurm"
     check = command("check", "Show how a file is read, and what a run would cost.")
     for own in (run, check):
-        own.add_argument(
-            "data", nargs="?", metavar="DATA", help=Config.model_fields["data"].description
-        )
+        own.add_argument("data", nargs="?", metavar="DATA", help=description(Config, "data"))
         own.add_argument("--config", metavar="FILE", help="A YAML file, or the name of a preset.")
         _add_flags(own, Config, _FLAGS)
         own.add_argument(

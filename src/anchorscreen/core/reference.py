@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args, get_origin
 from anchorscreen.core.config import Config
 from anchorscreen.core.settings import SECTIONS, Settings
 from anchorscreen.methods import METHODS
+from anchorscreen.settings.descriptions import description
 from anchorscreen.settings.outside import OutsideMethod
 from anchorscreen.settings.reading import Simulation
 from anchorscreen.settings.strict import Strict
@@ -29,13 +30,12 @@ def _choices(annotation: Any) -> list[Any]:
 def _rows(model: type[Strict], skip: Any = ()) -> list[tuple[str, str, str]]:
     """Name, default as YAML, and description."""
     rows = []
-    for name, field in model.model_fields.items():
-        text = " ".join(str(field.description).split())
+    for name, field in ((k, v) for k, v in model.model_fields.items() if k not in skip):
+        text = description(model, name)
         if len(choices := _choices(field.annotation)) > 1:
             text += f" One of: {', '.join(map(str, choices))}."
-        if name not in skip:
-            default = field.get_default(call_default_factory=True)
-            rows.append((name, json.dumps(default, default=lambda _: {}).strip('"'), text))
+        default = field.get_default(call_default_factory=True)
+        rows.append((name, json.dumps(default, default=lambda _: {}).strip('"'), text))
     return rows
 
 

@@ -40,7 +40,7 @@ def _sweep_of(options: type[Strict]) -> type[Sweep]:
     fields: dict[str, Any] = {
         name: (
             Many[field.rebuild_annotation()],  # type: ignore[misc]
-            Field([field.default], min_length=1, description=field.description),
+            Field([field.default], min_length=1),
         )
         for name, field in options.model_fields.items()
     }

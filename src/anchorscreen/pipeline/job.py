@@ -13,25 +13,26 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from anchorscreen.core.settings import Settings
 from anchorscreen.errors import InputError, MethodError, is_disk_full
 from anchorscreen.machine import machine_memory_gb
 from anchorscreen.pipeline.failures import FINISHED, STARTED
 from anchorscreen.pipeline.launching import SUPERVISOR
 from anchorscreen.progress import DISK_FULL, ERROR, allow_any_name
 
+if TYPE_CHECKING:
+    from anchorscreen.core.settings import Settings
+
 _PARSERS: dict[Any, dict[str, Any]] = {
     Path: {"type": Path},
     Path | None: {"type": Path, "nargs": "?"},
     list[Path]: {"type": Path, "nargs": "*"},
-    Settings: {"type": lambda text: Settings.checked(json.loads(text))},
     dict[str, Any]: {"type": json.loads},
     int: {"type": int},
-    str: {},
+    str: {"type": str},
 }
 
 
@@ -40,7 +41,10 @@ def run(main: Callable[..., None]) -> None:
     allow_any_name()
     parser = argparse.ArgumentParser(description=main.__doc__)
     for name, parameter in inspect.signature(main).parameters.items():
-        parser.add_argument(f"--{name}", required=True, **_PARSERS[parameter.annotation])
+        kind = parameter.annotation
+        # What has no parser of its own is a model of settings, given as JSON.
+        options = _PARSERS.get(kind) or {"type": kind.model_validate_json}
+        parser.add_argument(f"--{name}", required=True, **options)
     arguments = vars(parser.parse_args())
     if supervisor := _supervisor():
         threading.Thread(target=_stop_with, args=[supervisor], daemon=True).start()
@@ -61,7 +65,7 @@ def announce(what: str) -> None:
     print(STARTED + what, file=sys.stderr, flush=True)
 
 
-def memory_limit(settings: Settings) -> float | None:
+def memory_limit(settings: "Settings") -> float | None:
     """On a cluster, a job's own machine says nothing about those of the others."""
     return settings.memory_gb or (machine_memory_gb() if _supervisor() else None)
 

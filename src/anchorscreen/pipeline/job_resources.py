@@ -9,6 +9,7 @@ from anchorscreen.methods.shared.cost import Cost
 from anchorscreen.pipeline.layout import Layout, batches
 
 _SMALL_JOB = Cost(60, 900 * 2**20)
+_SMALL_SCREEN = Cost(300, 1500 * 2**20)  # at worst, it has a dozen samples and 5000 genes
 # Before a screen is read, only its files' size is known. From the 4.5 GB screen of `cells`:
 _LOADING = Cost(80 / 2**30, 0.5)  # for each byte
 _LOADING_BYTES = 1500 * 2**20  # for the libraries, and the blocks in hand
@@ -39,6 +40,8 @@ def request(layout: Layout | None, stage: str, attempt: int = 1) -> Request:
 
 
 def _cost(layout: Layout, stage: str) -> Cost:
+    if stage == "validate":
+        return _SMALL_SCREEN
     if stage != "load" and layout.is_loaded():
         cost = getattr(estimate(layout.plan, layout.settings.max_genes), stage)
         jobs = len(batches(layout.plan, layout.plan.groups[0])) if stage == "fit" else 1

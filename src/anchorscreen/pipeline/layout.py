@@ -5,8 +5,6 @@ whether or not Snakemake has a record of it.
 """
 
 import math
-import re
-import shutil
 from functools import cached_property
 from pathlib import Path
 
@@ -15,13 +13,17 @@ from anchorscreen.core.plan import Plan, Task, make_plan
 from anchorscreen.core.settings import SCREEN_SETTINGS, Settings
 from anchorscreen.data.design import Design
 from anchorscreen.errors import naming
-from anchorscreen.files import DIGEST_LENGTH, PARTIAL, digest
+from anchorscreen.files import digest
+from anchorscreen.io.footprint import likely_bytes
+from anchorscreen.methods import METHODS
 from anchorscreen.methods.shared.outside import FUNCTION
 from anchorscreen.methods.shared.variant import Variant
 from anchorscreen.pipeline.fingerprints import code_digest, files_digest
 
-DIGEST = f"[0-9a-f]{{{DIGEST_LENGTH}}}"
 DESIGN = "design.json"
+_SMALL_BYTES = 2**17  # about 15,000 values: a hundred genes in 150 samples
+_TEXT_GROWTH = 10  # of plain text when it is read; a compressed file grows by more
+_USUAL_FITS = 500  # five folds of 100 subsamples
 _JOB_SECONDS = 120  # long beside a scheduler's delay of 7 s, and short enough to lose
 
 
@@ -56,7 +58,18 @@ class Layout:
 
     @property
     def staging(self) -> Path:
-        return self.work / f"results_{self.results_key}"
+        return self.work / f"{'validated' if self.is_small else 'concluded'}_{self.results_key}"
+
+    @cached_property
+    def is_small(self) -> bool:
+        """Whether starting several jobs would take longer than one job that does it all."""
+        settings, files = self.settings, [p for p in self.settings.screen_files() if p.is_file()]
+        size = max(sum(path.stat().st_size for path in files), likely_bytes(files) / _TEXT_GROWTH)
+        methods = [METHODS.get(name) for name in settings.methods or settings.outside]
+        is_usual = all(method and method.default for method in methods)
+        is_usual &= settings.folds * settings.subsamples <= _USUAL_FITS
+        is_split = settings.jobs or settings.chunks > 1
+        return bool(settings.data) and size <= _SMALL_BYTES and is_usual and not is_split
 
     def download(self) -> list[Path]:
         """The file that says where the download is, if there is one."""
@@ -102,11 +115,6 @@ class Layout:
     def group_files(self, key: str) -> list[Path]:
         return _own_files(self.plan.groups[self.group_number(key)])
 
-    def remove_unfinished(self) -> None:
-        """What killed jobs were writing."""
-        for path in list(self.folder.glob(f"work/**/{PARTIAL}*")):
-            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
-
 
 def _own_files(group: list[Variant]) -> list[Path]:
     return group[0].options.files() if group[0].method is FUNCTION else []
@@ -126,17 +134,6 @@ def batches(plan: Plan, group: list[Variant]) -> list[list[Task]]:
     tasks = plan.tasks(group)
     count = min(_batch_count(plan), len(tasks))
     return [tasks[len(tasks) * k // count : len(tasks) * (k + 1) // count] for k in range(count)]
-
-
-def remove_other_screens(work: Path) -> None:
-    """The working files, logs and timings of earlier data or code."""
-    for path in work.parent.iterdir():
-        if re.fullmatch(DIGEST, path.name) and path != work:
-            shutil.rmtree(path)
-    for path in [p for name in ("logs", "benchmarks") for p in work.parents[1].glob(f"{name}/*")]:
-        of_job = re.fullmatch(rf"(download|load|fit|conclude)_({DIGEST})\w*\.(log|tsv)", path.name)
-        if of_job and of_job[2] != work.name:
-            path.unlink()
 
 
 def downloaded_file(folder: Path, pointer: Path | None) -> Path | None:

@@ -12,6 +12,7 @@ from anchorscreen.files import write_text
 from anchorscreen.io.folder import ResultsFolder
 from anchorscreen.io.lock import locked
 from anchorscreen.io.sources import is_zarr
+from anchorscreen.pipeline.cleanup import remove_unfinished
 from anchorscreen.pipeline.launching import SUPERVISOR
 from anchorscreen.pipeline.layout import Layout
 
@@ -37,7 +38,7 @@ def take_over(layouts: Iterable[Layout]) -> None:
     os.environ[SUPERVISOR] = str(os.getpid())
     for layout in layouts:
         held.enter_context(locked(layout.folder / "work"))
-        layout.remove_unfinished()
+        remove_unfinished(layout.folder)
 
 
 def stamp_of(folder: Path) -> Path:
