@@ -7,8 +7,8 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-QUICK = ["genes", "estimators", "reading", "validation", "commands", "competitors"]
-LONG = ["protocol", "cells", "scaling", "cell_defaults", "ensemble"]
+QUICK = ["genes", "estimators", "reading", "validation", "commands", "competitors", "prediction"]
+LONG = ["protocol", "cells", "scaling", "cell_defaults"]
 LONG += ["calibration", "genotypes", "anchors", "error_rates", "subsamples"]
 
 if __name__ == "__main__":

@@ -4,7 +4,9 @@ from pathlib import Path
 from anchorscreen.core.settings import Settings
 from anchorscreen.core.source import open_source, plan_run, with_late_notes
 from anchorscreen.core.study import StoredStudy
+from anchorscreen.data.screen import Screen
 from anchorscreen.files import write_text
+from anchorscreen.knowledge.library import Knowledge
 from anchorscreen.parallel import serial_blas, worker_count
 from anchorscreen.pipeline.job import memory_limit, run
 from anchorscreen.pipeline.layout import downloaded_file
@@ -20,6 +22,8 @@ def main(
         with ExitStack() as opened:
             dataset = open_source(downloaded_file(folder, download), settings, opened, limit)
             plan = plan_run(dataset, settings, limit)
+            # A bad file of knowledge should stop the run before the fits.
+            Knowledge.read(settings, Screen(None, dataset.obs, dataset.var), settings)
             dataset.write(out)
         plan = with_late_notes(plan, dataset)
         for note in plan.notes:

@@ -125,3 +125,20 @@ def changed_since(folder):
 
     before = times()
     return lambda: {name for name, time in times().items() if before.get(name) != time}
+
+
+def modular_screen(folder, missing=0.0, seed=0):
+    """Unmeasured targets in ten modules, each with a profile of its own, and noise of SD 0.5.
+
+    Also the true profiles of one untried gene a module, and files of the modules and of a shuffle.
+    """
+    rng, names = np.random.default_rng(seed), np.array([f"t{k}" for k in range(130)])
+    profiles = rng.normal(size=(10, 40)) * np.linspace(0.5, 2, 10)[:, None]
+    modules = np.arange(130) % 10
+    values = profiles[modules[:120]] + 0.5 * rng.normal(size=(120, 40))
+    values[rng.random(values.shape) < missing] = np.nan
+    files = [folder / "sets.csv", folder / "shuffled.csv"]
+    for path, terms in zip(files, [modules, rng.permutation(modules)], strict=True):
+        rows = [f"{name},module {term}" for name, term in zip(names, terms, strict=True)]
+        path.write_text("\n".join(["gene,term", "loner,alone", *rows]))
+    return make_screen(values, names[:120]), pd.DataFrame(profiles, names[120:]), *files

@@ -18,6 +18,7 @@ _HOMES = {
     "StructuralEquationModel": "simulation.sem",
     "fit": "api",
     "load": "core.results",
+    "predict": "api",
     "read": "api",
     "simulate": "simulation.screens",
     "validate": "api",

@@ -1,4 +1,4 @@
-"""`read`, `fit` and `validate`. Each takes a path or AnnData, and any setting as a keyword."""
+"""`read`, `fit`, `validate` and `predict`: each takes a path or AnnData, and settings by name."""
 
 import warnings
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ import scipy.sparse
 
 from anchorscreen.core.config import dataset_name
 from anchorscreen.core.settings import Settings, completed
-from anchorscreen.core.source import open_source
+from anchorscreen.core.source import open_source, plan_run
 from anchorscreen.errors import InputError, nearest
 from anchorscreen.io.conventions import INTERVENTIONAL, OBSERVATIONAL
 from anchorscreen.io.raw import row_blocks
@@ -70,12 +70,7 @@ def fit(
     from anchorscreen.core.single_fit import fit_method  # `read` need not wait for the solvers
     from anchorscreen.core.study import Study
 
-    if method not in METHODS:
-        raise InputError(f"there is no method {method!r}. {nearest(method, METHODS)}")
-    record = METHODS[method]
-    own = {k: settings.pop(k) for k in list(settings) if k not in Settings.model_fields}
-    if options := record.options.checked(own).model_dump(exclude_unset=True):
-        settings[method] = {**settings.get(method, {}), **{k: [v] for k, v in options.items()}}
+    settings, record = _with_options(method, settings), METHODS[method]
     if not record.stacks:
         settings.setdefault("subsamples", 0)
     with serial_blas(), speaking(False):
@@ -103,6 +98,50 @@ def validate(
     name, limit = dataset_name(checked), checked.memory_gb or machine_memory_gb()
     with serial_blas(), speaking(progress):
         return validate_in_memory(name, adata, checked, worker_count(n_jobs), limit)
+
+
+def predict(
+    data: Data,
+    causes: Iterable[str],
+    method: str = "ensemble",
+    *,
+    n_jobs: int | None = None,
+    **settings: Any,
+) -> anndata.AnnData:
+    """What perturbing each of `causes` would do, as causes by genes.
+
+    X is the expected change from the controls. Of the layers, `score` ranks the pairs as in
+    `validate`, `rises` is the chance that the response goes up if it moves, and `sd` is the
+    uncertainty of the change that would be measured. With `knowledge`, a cause need not be among
+    the measured genes. One that the screen perturbs is held out, unless the method gives slopes.
+
+    >>> from anchorscreen import simulate
+    >>> predict(simulate(genes=40), ["SIM01", "SIM02"], "similarity").shape
+    (2, 40)
+    """
+    from anchorscreen.core.predicting import predict_profiles
+    from anchorscreen.core.study import Study
+
+    names = [causes] if isinstance(causes, str) else [str(cause) for cause in causes]
+    settings = _with_options(method, settings) | {"methods": [method], "pairs": "every_target"}
+    adata, checked = _checked(data, settings | {"predict_with": None})
+    with serial_blas(), speaking(False):
+        with ExitStack() as opened:
+            dataset = open_source(adata, checked, opened, checked.memory_gb or machine_memory_gb())
+            plan = plan_run(dataset, checked, None)
+            study = Study(dataset.to_anndata(), checked, worker_count(n_jobs))
+        return predict_profiles(study, plan, names)
+
+
+def _with_options(method: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """With the method's own options moved under its name."""
+    if method not in METHODS:
+        raise InputError(f"there is no method {method!r}. {nearest(method, METHODS)}")
+    general = {key: value for key, value in settings.items() if key in Settings.model_fields}
+    own = {key: value for key, value in settings.items() if key not in general}
+    if options := METHODS[method].options.checked(own).model_dump(exclude_unset=True):
+        general[method] = {**general.get(method, {}), **{k: [v] for k, v in options.items()}}
+    return general
 
 
 def _checked(data: Any, values: dict[str, Any]) -> tuple[anndata.AnnData | None, Settings]:

@@ -18,6 +18,7 @@ from anchorscreen.errors import InputError
 from anchorscreen.io.download import already_downloaded
 from anchorscreen.io.raw import stacked
 from anchorscreen.io.store import IN_MEMORY_BYTES
+from anchorscreen.knowledge.library import Knowledge
 from anchorscreen.machine import machine_memory_gb, usable_cpus
 from anchorscreen.parallel import worker_count
 from anchorscreen.pipeline.layout import batches
@@ -40,6 +41,8 @@ def main(given: dict[str, Any]) -> int:
             shown = [*dataset.notes, *describe_targets(Screen(None, dataset.obs, dataset.var))]
             _show(shown)
             plan = plan_run(dataset, settings, limit)
+            screen = Screen(None, dataset.obs, dataset.var)
+            _show(Knowledge.read(settings, screen, settings).notes)
             findings = _findings(dataset, plan, worker_count(config.cores))
         notes = dict.fromkeys([*plan.notes, *dataset.notes, *findings])
         _show([*(note for note in notes if note not in shown), *_outlook(plan, config.cores)])

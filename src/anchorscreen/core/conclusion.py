@@ -12,13 +12,12 @@ from anchorscreen.core.edge_table import edge_files
 from anchorscreen.core.held_out import HeldOutScores
 from anchorscreen.core.measurement import measured_files
 from anchorscreen.core.plan import Plan
+from anchorscreen.core.predicting import prediction_files
 from anchorscreen.core.provenance import provenance
 from anchorscreen.core.results import Item, Results, title_of
 from anchorscreen.core.study import Study
-from anchorscreen.data.design import ALL_DATA
 from anchorscreen.data.neighbours import neighbour_pairs
 from anchorscreen.methods.shared.edges import Edges
-from anchorscreen.prediction.untried import predict_untried
 from anchorscreen.progress import say
 from anchorscreen.report.verdict import verdict
 from anchorscreen.validation import published
@@ -39,6 +38,7 @@ def conclude(
     truths = {rule: find_truth(study.effects, rule, settings) for rule in plan.truth}
     judges = {rule: Judge(screen.causes, t.states, t.worked) for rule, t in truths.items()}
     measured, findings = measured_files(study.effects, truths, settings)
+    findings += study.knowledge.notes
     for note in findings:
         say(f"{name}: {note}")
     edges = edge_files(study, plan, tallies)  # first, so that its Gram is gone before scores come
@@ -49,18 +49,18 @@ def conclude(
         **measured,
         **edges,
         **_validation_files(study, plan, scores, judges, neighbours),
-        **_prediction_files(study, plan, scores, judges[plan.truth[0]], neighbours),
     }
-    for note in scores.notes:
-        say(f"{name}: {note}")
     summary = files["summary.tsv"]
     first = summary[(summary["truth"] == plan.truth[0]) & (summary["pairs"] == plan.pairs[0])]
+    files |= prediction_files(study, plan, scores, judges[plan.truth[0]], first, neighbours)
+    for note in scores.notes:
+        say(f"{name}: {note}")
     about = {
         "name": name,
         "answer": verdict(first),
         "notes": [*plan.notes, *findings, *scores.notes],
     }
-    record = provenance(plan, download) | about
+    record = provenance(plan, download) | about | {"knowledge": study.knowledge.versions}
     files |= _report_files(study, plan, record, files)
     return Results(record, {key: Item.of(value) for key, value in files.items()})
 
@@ -105,6 +105,7 @@ def _validation_files(
 
     folds = np.array([study.folds[name] for name in screen.names[screen.causes]])
     summary, curves, band = score_methods(scored(), by_set, folds, settings.seed)
+    summary = scores.with_profile_measures(summary, by_set)
     files = {"summary.tsv": summary, "curves.tsv": curves, "random_band.tsv": band}
     files["top_pairs.tsv"] = pd.concat(leaders)
     if plan.design.controls > 1 and plan.design.replicates > 1:
@@ -113,22 +114,6 @@ def _validation_files(
         judge = Judge(screen.causes, find_truth(study.effects, published.RULE, settings).states)
         files["published.tsv"] = published.beside_published(screen, judge, scores)
     return {name: table.reset_index(drop=True) for name, table in files.items()}
-
-
-def _prediction_files(
-    study: Study, plan: Plan, scores: HeldOutScores, judge: Judge, neighbours: Any
-) -> Files:
-    blocks: Iterator[Edges] = iter(())
-    variant, held_out = plan.predictor, Edges.joined([])
-    if variant:
-        final = scores.fold_scores(ALL_DATA)
-        blocks = (block() for block in scores.noting(final, variant, final.fold.causes))
-        held_out = scores.edges(variant.name)
-    if study.effects.direction > 0:
-        scores.notes.append("predictions: the targets rise, so these are for activations")
-    return predict_untried(
-        variant, blocks, held_out, study.effects, judge, neighbours, plan.settings.seed
-    )
 
 
 def _report_files(study: Study, plan: Plan, record: dict[str, Any], files: Files) -> Files:

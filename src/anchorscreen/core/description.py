@@ -96,7 +96,7 @@ def _check_targets(screen: Screen, settings: Settings) -> None:
     if len(screen.causes) == 0:
         raise InputError("no target is perturbed on its own, so no effect can be checked.")
     # Most often the names are of two kinds, so it must be clear that this is meant.
-    meant = "every_target" in (settings.pairs or []) or getattr(settings, "knowledge", None)
+    meant = "every_target" in (settings.pairs or []) or settings.knowledge
     if not (meant or screen.genes.isin(screen.targets).any()):
         raise InputError(
             f"no target is among the genes, so no prediction could be checked. The targets are "

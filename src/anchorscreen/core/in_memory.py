@@ -28,6 +28,7 @@ def validate_in_memory(
     plan = with_late_notes(plan, dataset)
     for note in plan.notes:
         say(f"{name}: {note}")
+    _ = study.knowledge  # a bad file should stop the run before the fits
     tallies: Tallies = {}
     for group in plan.groups:
         tallies |= fit_subsamples(study, group, plan.tasks(group))

@@ -164,4 +164,4 @@ def _pair_sets(design: Design, settings: Settings) -> list[str]:
     measured = [name for name, useful in differ.items() if useful and design.measured_causes]
     every = ["every_target"] * (design.causes > design.measured_causes)
     # Without knowledge of the genes, nothing tells one unmeasured target from another.
-    return [*every, *measured] if getattr(settings, "knowledge", None) else [*measured, *every]
+    return [*every, *measured] if settings.knowledge else [*measured, *every]

@@ -12,6 +12,7 @@ from anchorscreen.io.sources import input_files
 from anchorscreen.methods import METHODS
 from anchorscreen.settings.effects import Comparison
 from anchorscreen.settings.outside import OutsideMethod
+from anchorscreen.settings.prediction import ORGANISMS, Prediction, knowledge_files
 from anchorscreen.settings.protocol import Protocol, Resampling, Samples
 from anchorscreen.settings.reading import PATH_SETTINGS, Reading
 from anchorscreen.settings.strict import Many, Strict
@@ -56,6 +57,7 @@ _blocks: dict[str, Any] = {
 SECTIONS: dict[str, list[type[Strict]]] = {
     "Reading": [Reading],
     "The run": [Protocol, Resampling],
+    "Prediction": [Prediction],
     "Samples": [Samples],
     "Measured effects": [Comparison],
     "Truth": [Truth, *dict.fromkeys(r.options for r in RULES.values() if r.options.model_fields)],
@@ -114,6 +116,7 @@ class Settings(_Fields):
         """Every file that a result depends on."""
         used = (m for name, m in self.outside.items() if name in (self.methods or [name]))
         files = [*self.screen_files(), *(path for method in used for path in method.files())]
+        files += knowledge_files(self)
         return [path for path in dict.fromkeys(files) if path.is_file()]
 
 
@@ -123,6 +126,13 @@ def completed(settings: Settings) -> Settings:
     for key in (*PATH_SETTINGS, "coordinates"):
         if values.get(key):
             values[key] = _absolute(values[key])
+    for entry in values.get("knowledge", []):
+        if entry["path"] not in ORGANISMS:
+            entry["path"] = _absolute(entry["path"])
+        for key in entry.get("reading", {}).keys() & PATH_SETTINGS:
+            entry["reading"][key] = _absolute(entry["reading"][key])
+    if "knowledge_folder" in values:
+        values["knowledge_folder"] = _absolute(values["knowledge_folder"])
     for k, address in enumerate(settings.methods or []):
         if ":" in address:
             name, outside = address.rpartition(":")[2], values.setdefault("outside", {})

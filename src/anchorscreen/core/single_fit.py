@@ -42,7 +42,9 @@ def fit_method(study: Study, method: Method, causes: Iterable[str] | None) -> pd
     tasks = [(ALL_DATA, subsample) for subsample in range(settings.subsamples)]
     tallies = fit_subsamples(study, group, tasks) if group else {}
     rule = truth_rules(design, settings)[0]
-    scores = FoldScores(fold, study.effects, tallies, stacked, rule, settings, study.workers)
+    scores = FoldScores(
+        fold, study.effects, tallies, stacked, rule, settings, study.workers, study.knowledge
+    )
     blocks = scores.blocks(variant, fold.genes[is_wanted[fold.genes]])
     return _as_table(Edges.joined([block() for block in blocks]), genes)
 

@@ -18,6 +18,7 @@ from anchorscreen.effects.measured import Effects
 from anchorscreen.files import atomic, link_or_copy
 from anchorscreen.io.conventions import PADJ
 from anchorscreen.io.store import IN_MEMORY_BYTES, write_h5ad
+from anchorscreen.knowledge.library import Knowledge
 from anchorscreen.validation.folds import Fold
 
 
@@ -40,6 +41,10 @@ class Study:
     @cached_property
     def effects(self) -> Effects:
         return Effects(self.screen, self.settings, self.workers)
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        return Knowledge.read(self.settings, self.screen, self.settings)
 
     @cached_property
     def folds(self) -> dict[str, int]:

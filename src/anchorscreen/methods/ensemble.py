@@ -1,11 +1,18 @@
-"""A ranker that learns from the training knockouts what a true effect looks like."""
+"""The other methods, stacked.
 
-from statistics import median_low
+The training perturbations are cut into five parts, and each method predicts each part from the
+other four. Three regressions on those predictions learn how far to trust each method: a logistic
+one for whether a pair is true, a logistic one for which way it goes, and a non-negative linear one
+for its change. They are then applied to the methods' predictions from all the training data.
+"""
+
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
-from anchorscreen.methods.shared.cost import Cost, Size, samples
+from anchorscreen.methods import similarity
+from anchorscreen.methods.shared.cost import Cost, Size
 from anchorscreen.methods.shared.record import Method, NoOptions
-from anchorscreen.solvers.limits import LINKED_ENTRIES, LINKED_SAMPLES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -13,40 +20,34 @@ if TYPE_CHECKING:
     from anchorscreen.methods.shared.fold import Profiles, TrainingFold
 
 
-def predict(fold: "TrainingFold", causes: "pd.Index", options: NoOptions) -> "Profiles":
-    from anchorscreen.methods.ensemble_parts.learning import Ensemble
-    from anchorscreen.methods.ensemble_parts.stages import Stage
+def predict(fold: TrainingFold, causes: pd.Index, options: NoOptions) -> Profiles:
+    from anchorscreen.methods.stacking.stack import Stack
 
-    def learn() -> Ensemble:
-        # The held-out record speaks only for the kind of ranker that earned it.
-        stages = [record["stage"] for record in fold.tested_by if "stage" in record]
-        ensemble = Ensemble(fold, Stage(median_low(stages or [Stage.CANDIDATES])))
-        fold.notes.append(ensemble.ranker.summary)
-        fold.record["stage"] = ensemble.ranker.stage
-        return ensemble
+    def stacked(own: TrainingFold, names: pd.Index) -> Profiles:
+        return own.shared("ensemble", lambda: Stack(own)).predict(own, names)
 
-    return fold.shared("ensemble", learn).predict(fold.screen.genes.get_indexer(causes))
+    return fold.unseen(causes, stacked)
 
 
 def cost(size: Size, options: NoOptions) -> dict[str, Cost]:
-    pairs = size.causes * size.genes
-    linked = min(size.rows * size.genes, max(LINKED_ENTRIES, LINKED_SAMPLES * size.genes))
-    return samples(size) | {
-        "pair features": Cost(pairs * 2e-6, min(400 * pairs, 6e8)),
-        "hidden factors": Cost(linked * 1.5e-6, 40 * linked),
-    }
+    parts, pairs = similarity.cost(size, options), size.causes * size.genes
+    inner = Cost(3 * parts["similarity"].seconds, 24 * size.targets * size.genes)
+    return parts | {"inner folds": inner, "features": Cost(2e-6 * pairs, min(200 * pairs, 8e8))}
 
 
 METHOD = Method(
     name="ensemble",
-    sentence="an ensemble trained on cross-fitted features of the training perturbations, which "
-    "is a fixed blend of them where they are too few to learn from",
-    score="relative chance that the pair is true",
-    coefficient="the change to expect if it is, divided by the median knockdown",
+    sentence="an ensemble that stacks the other methods' out-of-fold predictions by logistic "
+    "regression",
+    citations=("Wolpert DH (1992). Stacked generalization. Neural Networks 5:241.",),
+    score="the chance that the pair is true, over that of an average training pair",
+    coefficient="the expected change",
     predict=predict,
+    scores_unmeasured=True,
+    gives_slopes=False,
     stacks=True,
     cost=cost,
     place=80,
-    preference=1,
+    preference=2,
     colour="#000000",
 )

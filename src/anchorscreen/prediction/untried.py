@@ -1,61 +1,79 @@
 """Predictions for the genes that nobody has perturbed, from a fit on all the data."""
 
-from collections.abc import Iterable
-from typing import Any
+from typing import NamedTuple
 
-import networkx
 import numpy as np
 import pandas as pd
 
-from anchorscreen.effects.measured import Effects
-from anchorscreen.methods.shared.edges import Edges
-from anchorscreen.methods.shared.variant import Variant
-from anchorscreen.prediction.precision import HeldOut, track_record
-from anchorscreen.validation.scoring import Judge
-from anchorscreen.validation.truth import UNDEFINED
+from anchorscreen.knowledge.reasons import reasons
+from anchorscreen.prediction.forecast import Forecast, Forecaster
+from anchorscreen.prediction.precision import RECORD, TrackRecord
 
 RESPONSES_EACH = 20
-_NETWORK_EDGES = 5000
+COLUMNS = [
+    "cause", "response", "rank", "score", "direction", "expected_change", "sd", "rises", *RECORD,
+    "like", "shared",
+]  # fmt: skip
+
+
+class Untried(NamedTuple):
+    pairs: pd.DataFrame  # each cause's best, with the best of all first
+    expected: pd.Series  # each cause's number of responses among the wanted genes
+    wanted_pairs: pd.DataFrame  # its best among those
 
 
 def predict_untried(
-    variant: Variant | None, blocks: Iterable[Edges], scored: Edges, effects: Effects,
-    judge: Judge, neighbours: np.ndarray | None, seed: int,
-) -> dict[str, Any]:  # fmt: skip
-    """Each untried gene's best responses in `blocks`, with the record of the held-out `scored`."""
-    screen = effects.screen
-    edges = Edges.joined([block.where(block.best_by_cause(RESPONSES_EACH)) for block in blocks])
-    edges = edges.where(np.argsort(-edges.score, kind="stable"))
-    own_change = effects.typical_own_change if variant and variant.method.gives_slopes else 1.0
-    held_out = _held_out(scored, own_change, effects, judge)
-    change = edges.coefficient * own_change
-    table = pd.DataFrame(
+    forecaster: Forecaster,
+    record: TrackRecord,
+    causes: pd.Index,
+    wanted: np.ndarray,
+    explained: bool,
+) -> Untried:
+    """`wanted` marks some of the fitted genes, or all. `explained` adds the reasons."""
+    pairs, wanted_pairs, expected = [], [], np.zeros(len(causes))
+    for span in forecaster.scores.spans(len(causes)):
+        names = causes[span]
+        found = forecaster.forecast(names)
+        counted = wanted & (forecaster.genes.get_indexer(names)[:, None] != np.arange(len(wanted)))
+        expected[span] = (record.chance(found.score) * counted).sum(axis=1)
+        pairs.append(_best_pairs(forecaster, record, names, found, explained))
+        if not wanted.all():
+            found = found._replace(score=np.where(wanted, found.score, np.nan))
+            wanted_pairs.append(_best_pairs(forecaster, record, names, found, explained))
+    table = _ranked(pairs)
+    return Untried(
+        table, pd.Series(expected, causes), table if wanted.all() else _ranked(wanted_pairs)
+    )
+
+
+def _best_pairs(
+    forecaster: Forecaster, record: TrackRecord, causes: pd.Index, found: Forecast, explained: bool
+) -> pd.DataFrame:
+    count = min(RESPONSES_EACH, found.score.shape[1])
+    best = np.sort(np.argpartition(-found.score, count - 1, axis=1)[:, :count])  # NaN comes last
+    rows, places = np.nonzero(~np.isnan(np.take_along_axis(found.score, best, 1)))
+    responses = best[rows, places]
+    score, change, rises, sd = (layer[rows, responses] for layer in found)
+    why = {"like": "", "shared": ""}
+    if explained:
+        why = reasons(forecaster.fold.similarity, causes, rows, responses, np.sign(change))
+    return pd.DataFrame(
         {
-            "cause": screen.genes[edges.cause],
-            "response": screen.genes[edges.response],
-            "rank": pd.Series(edges.cause).groupby(edges.cause).cumcount() + 1,
-            "score": edges.score,
+            "cause": causes[rows],
+            "response": forecaster.genes[responses],
+            "score": score,
             "direction": np.select([change > 0, change < 0], ["up", "down"], ""),
             "expected_change": change,
-            **track_record(edges.score, held_out, seed),
-            "neighbours": edges.among(neighbours),
-            "method": variant.name if variant else "",
+            "sd": sd,
+            "rises": rises,
+            **record.of(score),
+            **why,
         }
     )
-    return {"predictions.tsv": table, "network.graphml": _network(table.head(_NETWORK_EDGES))}
 
 
-def _held_out(scored: Edges, own_change: float, effects: Effects, judge: Judge) -> HeldOut:
-    rows, scores, is_true = judge.judged(scored)
-    defined = judge.state_of(scored) != UNDEFINED
-    changes = effects.change[effects.of_causes[rows], scored.response[defined]]
-    return HeldOut(rows, scores, is_true, scored.coefficient[defined] * own_change * changes > 0)
-
-
-def _network(table: pd.DataFrame) -> networkx.DiGraph:
-    graph = networkx.DiGraph()
-    for row in table.to_dict("records"):
-        known = {key: value for key, value in row.items() if pd.notna(value)}
-        graph.add_edge(known.pop("cause"), known.pop("response"), **known)
-    networkx.set_node_attributes(graph, {gene: gene for gene in graph}, "name")
-    return graph
+def _ranked(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    if not (parts := [part for part in parts if len(part)]):
+        return pd.DataFrame(columns=COLUMNS)
+    table = pd.concat(parts).sort_values("score", ascending=False, kind="stable", ignore_index=True)
+    return table.assign(rank=table.groupby("cause").cumcount() + 1)[COLUMNS]

@@ -7,7 +7,6 @@ MOST_CANDIDATES = 20
 MOST_NUMBERED_ENVIRONMENTS = 20  # a column of numbers with more values is an ordering
 ORDERED_BLOCKS = 4  # the environments that an ordering is cut into
 HELD_ENTRIES = 2**26  # up to this many values stay in memory; more are read again when needed
-LINKED_ENTRIES, LINKED_SAMPLES = 2**24, 2000  # hidden factors are fitted on the larger of these
 
 
 def holds_factor(n_samples: float, n_variables: int) -> bool:

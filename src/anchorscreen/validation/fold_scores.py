@@ -5,8 +5,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from anchorscreen.effects.measured import Effects
+from anchorscreen.knowledge.library import Knowledge
 from anchorscreen.methods.shared.edges import Edges
 from anchorscreen.methods.shared.fold import Profiles, TrainingFold
 from anchorscreen.methods.shared.variant import Variant
@@ -26,7 +28,7 @@ class FoldScores:
 
     def __init__(
         self, fold: Fold, effects: Effects, tallies: Tallies, sources: list[Variant], rule: str,
-        settings: Any, workers: int,
+        settings: Any, workers: int, knowledge: Knowledge,
     ) -> None:  # fmt: skip
         self.fold, self._tallies = fold, tallies
         fits = fold.fits_without(settings.seed, settings.subsamples if sources else 0)
@@ -34,9 +36,9 @@ class FoldScores:
         self.training = TrainingFold(
             fold.training,
             lambda: effects.without(unseen, fold.genes),
-            rule,
             lambda own: find_truth(own, rule, settings).states,
-            settings,
+            knowledge,
+            settings.seed,
             workers,
             {source.method.name: self._selections(source, fits) for source in sources},
         )
@@ -52,9 +54,29 @@ class FoldScores:
             edges = self._tallies[variant.key, fold.number].ranked(fold.n_genes, variant.subsamples)
             yield partial(Edges, *edges.where(np.isin(edges.cause, causes)))
             return
-        for part in spans(len(causes), max(_BLOCK_PAIRS // len(fold.genes), 1)):
+        for part in self.spans(len(causes)):
             profiles = predict(self.training, fold.names[causes[part]], variant.options)
             yield partial(_pairs, causes[part], fold.genes, profiles)
+
+    def profiles(self, variant: Variant, causes: pd.Index) -> Profiles:
+        """Named causes by the fold's genes, for a method of either kind."""
+        fold, predict = self.fold, variant.method.predict
+        if predict is not None:
+            return predict(self.training, causes, variant.options)
+        ranked = partial(self._tallies[variant.key, fold.number].ranked, fold.n_genes)
+        edges = self.training.shared(variant.key, lambda: ranked(variant.subsamples))
+        rows = causes.get_indexer(fold.names)[edges.cause]
+        edges, rows = edges.where(rows >= 0), rows[rows >= 0]
+        layers = np.full((2, len(causes), len(fold.genes)), np.nan)
+        layers[:, rows, np.searchsorted(fold.genes, edges.response)] = (
+            edges.score,
+            edges.coefficient,
+        )
+        return Profiles(*layers)
+
+    def spans(self, count: int) -> list[slice]:
+        """Blocks of causes whose profiles fit in memory together."""
+        return spans(count, max(_BLOCK_PAIRS // len(self.fold.genes), 1))
 
     def _selections(self, source: Variant, fits: np.ndarray) -> Edges:
         fold, tally = self.fold, self._tallies[source.key, self.fold.number]

@@ -1,0 +1,1 @@
+"""Gene sets, networks, features and other screens, as similarities between genes."""

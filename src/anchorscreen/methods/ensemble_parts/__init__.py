@@ -1,1 +1,0 @@
-"""The features and the ranker behind `ensemble`."""
