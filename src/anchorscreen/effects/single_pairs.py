@@ -19,7 +19,7 @@ def pair_statistics(screen: Screen, causes: np.ndarray, responses: np.ndarray) -
         return np.empty((0, 2))
     genes, columns = np.unique(responses, return_inverse=True)
     screen, at_median_total = screen.with_genes(genes), _rescaling(screen)
-    treated: dict[int, np.ndarray] = {}
+    treated: dict[np.intp, np.ndarray] = {}
     for cause in np.unique(causes):
         pairs, rows = np.flatnonzero(causes == cause), np.flatnonzero(screen.codes == cause)
         cells = dense(take_rows(screen.matrix, rows)[:, columns[pairs]]).T
