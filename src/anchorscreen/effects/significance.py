@@ -49,6 +49,11 @@ class Adjustment:
         return np.append(self._qvalues, np.nan)[np.searchsorted(self._pvalues, pvalues)]
 
 
+def adjusted(pvalues: np.ndarray) -> np.ndarray:
+    """As scipy.stats.false_discovery_control, without the time that its import takes."""
+    return Adjustment(pvalues.copy())(pvalues)
+
+
 def largest_passing(pvalues: np.ndarray, count: int, fdr: float) -> float:
     """The level up to which p-values are discoveries among `count` tests. NaN is no test."""
     small = np.sort(pvalues[pvalues <= fdr])
