@@ -42,7 +42,8 @@ def read_table(path: Path, kind: str | None, reading: Reading, known: Names) -> 
         return read_screen(path, reading)
     text, numeric, numbers = _cells(path, reading)
     header = list(text.iloc[0])
-    if kind is None and read_effects(header, lambda _: [], lambda _: np.empty(0), reading):
+    # Whether the header is that of a long table of effects, tried on one made-up row.
+    if kind is None and read_effects(header, lambda name: [name], lambda *_: np.zeros(1), reading):
         return read_screen(path, reading)
     # Whole numbers may be Entrez ids, but a wide table's values need not be searched for them.
     found = [known.count(text[k]) if k < 2 or not numeric[k] else 0 for k in text]

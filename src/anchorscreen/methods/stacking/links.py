@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 
 from anchorscreen.data.screen import Screen
-from anchorscreen.knowledge.kernel import leading_components, unit_rows
+from anchorscreen.knowledge.kernel import unit_rows
 from anchorscreen.knowledge.model import coexpressed_values
+from anchorscreen.solvers.spectrum import left_eigenpairs
 
 _MAD_TO_SD = 1.4826
 _OUTLYING = 3.0  # in units of noise. One knockout upstream of two genes would link them.
 _ROUNDS = 3
-_MOST_FACTORS = 50
+# Over the median singular value, as a polynomial of the aspect ratio (Gavish and Donoho 2014).
+_THRESHOLD = (0.56, -0.95, 1.82, 1.43)
 _LEAST_REACH, _LEAST_SHARE = 5, 0.03  # of the genes that a factor moves
 
 
@@ -50,12 +52,13 @@ def _loadings(matrix: np.ndarray) -> np.ndarray:
 
     One that moves few is a link among them, or an outlier, and has to stay in the residuals.
     """
-    components = leading_components(matrix.T, min(_MOST_FACTORS, min(matrix.shape) // 3))
-    squares = np.square(components).sum(axis=0)
-    noise = max(np.square(matrix).sum() - squares.sum(), 0) / matrix.size
-    # The largest singular value of pure noise is about √rows + √columns times its SD.
-    above = squares > 1.5 * noise * np.sqrt(matrix.shape).sum() ** 2 + 1e-6
-    loadings = components[:, above] / np.sqrt(squares[above])
+    squares, loadings = left_eigenpairs(matrix.T)
+    if len(squares) == 0:
+        return loadings
+    threshold = np.polyval(_THRESHOLD, min(matrix.shape) / max(matrix.shape)) ** 2
+    loadings = loadings[:, squares > threshold * np.median(squares)][:, ::-1][
+        :, : len(squares) // 3
+    ]
     reach = 1 / np.sum(loadings**4, axis=0)
     return loadings[:, reach >= max(_LEAST_REACH, _LEAST_SHARE * len(loadings))]
 
