@@ -8,6 +8,7 @@ import scipy.sparse
 import scipy.stats
 from helpers import make_screen, public, random_screen
 
+from anchorscreen.data.pooling import replicates
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects import cells
 from anchorscreen.effects.groups import Groups
@@ -134,10 +135,10 @@ def test_a_stray_read_is_no_effect_but_a_gene_switched_on_is():
     assert np.argwhere(found[:, 58:]).tolist() == [[1, 1]]
 
 
-@pytest.mark.parametrize("replicates", [1, 3, 30])
+@pytest.mark.parametrize("count", [1, 3, 30])
 @pytest.mark.parametrize("controls", [0, 3, 60])
-def test_nothing_of_the_removed_samples_stays(replicates, controls, tmp_path):
-    adata = random_screen(controls=controls, replicates=replicates)
+def test_nothing_of_the_removed_samples_stays(count, controls, tmp_path):
+    adata = random_screen(controls=controls, replicates=count)
     changed, removed = adata.copy(), {"g1", "g2", "g5"}
     changed.X[changed.obs["perturbation"].isin(removed)] = 1e3
     whole = effects_of(changed)
@@ -169,6 +170,14 @@ def test_which_columns_are_batches():
         groups_of({"batch": "dya"}, day=halves)
     with pytest.raises(InputError, match="no perturbed sample shares its 'plate' with a control"):
         design_notes(groups_of(plate=list("abababab")))
+
+
+def test_stray_combinations_do_not_hide_a_screen_of_cells():
+    labels = ["control", "g0", "g1"] * 50 + [f"g0+other{k}" for k in range(9)]
+    adata = make_screen(np.zeros((159, 2)), labels)
+    screen = Screen(None, adata.obs, adata.var)
+    assert replicates(screen) == 50 and Groups(screen, Comparison()).are_cells
+    assert replicates(screen.subset(np.arange(150, 159))) == 1
 
 
 def test_thin_and_confounded_targets_are_named_and_not_judged():

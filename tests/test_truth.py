@@ -219,3 +219,14 @@ def test_coordinates_from_var_gff_and_bed(tmp_path):
         == named_pairs(var, tmp_path / "g.gff3")
         == {("A", "B")}
     )
+
+
+def test_a_subset_inherits_the_labels_that_it_would_read():
+    labels = ["g2", "control", "g0+g1", "g1", "away", "g0", "control", "g2"]
+    adata = make_screen(np.eye(8), labels, lane=list("bbacacab"))
+    part = screen_of(adata).subset(np.array([7, 6, 2, 4, 0, 5])).subset(np.arange(5))
+    anew = Screen(None, part.obs, part.var)
+    for name in ("is_control", "codes", "perturbations", "target_lists", "names", "causes"):
+        assert list(getattr(part, name)) == list(getattr(anew, name))
+    assert (part.hits != anew.hits).nnz == 0
+    assert list(part.column_codes("lane")) == list(anew.column_codes("lane")) == [0, 1, 1, 1, 0]

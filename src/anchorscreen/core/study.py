@@ -15,6 +15,7 @@ from anchorscreen.data.folds import assign_folds
 from anchorscreen.data.pooling import fitting_samples
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects.measured import Effects
+from anchorscreen.effects.notes import check_comparable
 from anchorscreen.files import atomic, link_or_copy
 from anchorscreen.io.conventions import PADJ
 from anchorscreen.io.store import IN_MEMORY_BYTES, write_h5ad
@@ -40,7 +41,9 @@ class Study:
 
     @cached_property
     def effects(self) -> Effects:
-        return Effects(self.screen, self.settings, self.workers)
+        effects = Effects(self.screen, self.settings, self.workers)
+        check_comparable(effects.groups)
+        return effects
 
     @cached_property
     def knowledge(self) -> Knowledge:

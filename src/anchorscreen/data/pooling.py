@@ -18,14 +18,14 @@ _SMALLEST_POOL, _MOST_CONTROL_POOLS = 10, 200
 
 def replicates(screen: Screen) -> float:
     """The median number of samples of a perturbation."""
-    counts = np.bincount(screen.codes[screen.codes >= 0])
-    return float(np.median(counts)) if len(counts) else 0.0
+    return screen.typical(np.bincount(screen.codes[screen.codes >= 0]))
 
 
 def wants_pooling(screen: Screen, settings: Samples) -> bool:
     if settings.unit != "auto":
         return settings.unit == "pseudobulk"
-    return len(screen.perturbations) >= _MANY_PERTURBATIONS and replicates(screen) >= _MANY_CELLS
+    count = int(screen.is_single.sum()) or len(screen.perturbations)
+    return count >= _MANY_PERTURBATIONS and replicates(screen) >= _MANY_CELLS
 
 
 def pool_labels(screen: Screen, settings: Samples) -> tuple[np.ndarray, pd.DataFrame]:

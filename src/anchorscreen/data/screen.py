@@ -89,6 +89,17 @@ class Screen:
         return self.genes.get_indexer(self.perturbations)
 
     @cached_property
+    def is_single(self) -> np.ndarray:
+        """Whether each perturbation has one target."""
+        return np.array([len(names) == 1 for names in self.target_lists], dtype=bool)
+
+    def typical(self, values: np.ndarray) -> float:
+        """The median of the perturbations' values above 0. Combinations count only where there is
+        nothing else, since guide calls hold many that have a stray cell or two."""
+        chosen = values[(values > 0) & (self.is_single | ~self.is_single[values > 0].any())]
+        return float(np.median(chosen)) if len(chosen) else 0.0
+
+    @cached_property
     def names(self) -> pd.Index:
         """The genes, and then the targets that are not measured."""
         targets = pd.Index(self.targets, dtype=object)
@@ -97,8 +108,7 @@ class Screen:
     @cached_property
     def causes(self) -> np.ndarray:
         """The places in `names` of the targets that are perturbed on their own, rising."""
-        alone = [names[0] for names in self.target_lists if len(names) == 1]
-        return np.sort(self.names.get_indexer(alone))
+        return np.sort(self.names.get_indexer(self.perturbations[self.is_single]))
 
     @property
     def measured_causes(self) -> np.ndarray:

@@ -36,7 +36,7 @@ class Groups:
             return self._given.test == "ranks"
         if not self.has_controls:
             return replicates(self.screen) >= _CELLS_WITHOUT_CONTROLS
-        return self._compared.any() and np.median(self._largest_z()) >= _ENOUGH_FOR_RANKS
+        return self.screen.typical(self._largest_z()) >= _ENOUGH_FOR_RANKS
 
     def _largest_z(self) -> np.ndarray:
         """Of van Elteren's test, for each perturbation, if it lay above all its controls."""
@@ -44,8 +44,10 @@ class Groups:
         keys, own = np.unique(keys, return_counts=True)
         perturbation, batch = np.divmod(keys, self.n_batches)
         controls = np.bincount(self.batches[self.screen.is_control])[batch]
-        information = np.bincount(perturbation, own * controls / (own + controls + 1))
-        return np.sqrt(3 * information[information > 0])
+        information = np.bincount(
+            perturbation, own * controls / (own + controls + 1), len(self.samples)
+        )
+        return np.sqrt(3 * information)
 
     @property
     def judged(self) -> np.ndarray:

@@ -15,19 +15,27 @@ _ACROSS_BATCHES = "`batch: none` compares across batches"
 _TOO_MANY_FALSE = 2  # times the false discovery rate that was asked for
 
 
-def design_notes(groups: Groups) -> list[str]:
-    """From the labels alone. Raises if no target could be judged."""
-    screen, notes = groups.screen, []
-    apart = screen.perturbations[groups.samples == 0]
-    thin = screen.perturbations[(groups.samples > 0) & ~groups.judged]
-    columns, least = " and ".join(map(repr, groups.columns)), groups.settings.min_cells
-    if len(apart) == len(screen.perturbations) > 0:
+def check_comparable(groups: Groups) -> None:
+    """Raises if no perturbation could be judged."""
+    if len(groups.samples) and not groups.samples.any():
+        columns = " and ".join(map(repr, groups.columns))
         raise InputError(
             f"no perturbed sample shares its {columns} with a control, so no effect can be told "
             f"from a batch's. If that is no batch, or to compare all the same, set `batch: none`."
         )
-    if len(thin) and not groups.judged.any():
+    if len(groups.samples) and not groups.judged.any():
+        least = groups.settings.min_cells
         raise InputError(f"no target has {least} cells beside controls. Lower `min_cells`.")
+
+
+def design_notes(groups: Groups) -> list[str]:
+    """From the labels alone."""
+    check_comparable(groups)
+    screen, notes = groups.screen, []
+    order = np.argsort(~screen.is_single, kind="stable")  # combinations are named last
+    names, samples = screen.perturbations[order], groups.samples[order]
+    apart, thin = names[samples == 0], names[(samples > 0) & ~groups.judged[order]]
+    columns, least = " and ".join(map(repr, groups.columns)), groups.settings.min_cells
     if groups.columns:
         notes.append(
             f"batches: {groups.n_batches:,} by {columns}; each perturbation is compared with the "

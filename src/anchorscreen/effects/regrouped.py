@@ -88,7 +88,7 @@ def _mock_targets(
     order = np.lexsort((rng.random(len(controls)), effects.groups.batches[controls]))
     turn = np.empty(len(controls), dtype=int)
     turn[order] = np.arange(len(controls))
-    size = min(int(np.median(effects.samples[effects.judged])), len(controls) // 2)
+    size = min(int(effects.screen.typical(effects.samples * effects.judged)), len(controls) // 2)
     count = len(controls) // 2 // size * 2
     names = pd.Index([f"held-out controls {k + 1:0{len(str(count))}d}" for k in range(count)])
     return turn % count, turn % 2, names
