@@ -15,6 +15,7 @@ from anchorscreen.methods import METHODS
 from anchorscreen.methods.anchor import AnchorOptions
 from anchorscreen.methods.shared.edges import Edges
 from anchorscreen.methods.shared.variant import Variant
+from anchorscreen.progress import Progress
 from anchorscreen.settings.protocol import Samples
 from anchorscreen.solvers import gram
 from anchorscreen.validation.folds import Fold
@@ -152,7 +153,7 @@ def test_further_gammas_and_methods_need_no_second_gram(monkeypatch):
     screen = screen_of(random_screen(genes=60))
     variants = [Variant("", METHODS["anchor"], AnchorOptions(gamma=g), 3) for g in (0, 2, 50)]
     variants += [Variant("", METHODS[n], METHODS[n].options(), 3) for n in ("lasso", "icp")]
-    tally_selections(Fold(screen, {}, 0), variants, range(3), seed=0)
+    tally_selections(Fold(screen, {}, 0), variants, range(3), 0, Progress("fits"))
     assert len(products) == 3
 
 
