@@ -114,16 +114,11 @@ def test_lists_of_values_become_curves():
 
 def test_without_controls_the_defaults_shrink_and_a_named_method_is_refused():
     plan = plan_for(random_screen(controls=0))
-    assert [v.name for v in plan.variants] == [
-        "lasso",
-        "lava",
-        "correlation",
-        "response_prior",
-        "ensemble",
-    ]
-    assert sum(note.startswith("left out") for note in plan.notes) == 3
+    usual = {variant.name for variant in plan_for(random_screen()).variants}
+    assert usual - {variant.name for variant in plan.variants} == {"icp", "hidden_icp"}
+    assert sum(note.startswith("left out") for note in plan.notes) == 2
     with pytest.raises(InputError, match="anchor cannot run: pooled anchors need controls"):
-        plan_for(random_screen(controls=0), methods="anchor")
+        plan_for(random_screen(controls=0), methods="anchor", anchor={"anchors": "pooled"})
     with pytest.raises(InputError, match=r"icp cannot run.*only one"):
         plan_for(random_screen(controls=1), methods="icp")
 

@@ -17,6 +17,7 @@ from anchorscreen.pipeline.layout import DESIGN, Layout
 from anchorscreen.pipeline.supervision import (
     check_out,
     create_stamp,
+    fetch_knowledge,
     has_our_index,
     is_current,
     stamp_of,

@@ -18,8 +18,9 @@ _FLAGS = {
     "out": "DIR", "cores": "N", "methods": "A,B", "folds": "K", "subsamples": "N", "truth": "RULE",
     "seed": "S", "perturbation": "COLUMN", "control": "LABEL", "samples_in": None, "layer": "NAME",
     "sample_sheet": "FILE", "row_per_gene": None, "control_data": "FILE", "memory_gb": "GB",
-    "batch": "COLUMN", "labels": "FILE",
+    "batch": "COLUMN", "labels": "FILE", "knowledge": "FILE",
 }  # fmt: skip
+_REPEATABLE = ("control", "knowledge", "batch")
 _COMMA_SEPARATED = ("methods", "truth")
 
 
@@ -37,7 +38,7 @@ def _add_flags(parser: argparse.ArgumentParser, model: type[Strict], flags: dict
             options = {"action": "store_true"}
         elif name in _COMMA_SEPARATED:
             options["type"] = lambda text: [part.strip() for part in text.split(",")]
-        elif name == "control":
+        elif name in _REPEATABLE:
             options["action"] = "append"
         flag = "--" + name.replace("_", "-")
         parser.add_argument(flag, default=argparse.SUPPRESS, help=meaning, **options)

@@ -15,7 +15,11 @@ from anchorscreen.files import FORMAT_VERSION, atomic
 _FORMULA = re.compile(r"^(?='*[=+\-@\t\r])")
 _GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
 _GENES = ("cause", "response")
-_NAMES = (*_GENES, "perturbation", "sample", "method")
+# Columns of names, which stay text even where they look like numbers.
+_NAMES = (
+    *_GENES, "perturbation", "sample", "method", "gene", "guide", "control", "label", "read_as",
+    "source", "like", "shared", "warning",
+)  # fmt: skip
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
@@ -31,7 +35,11 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 def read_table(path: Path) -> pd.DataFrame:
     converters = dict.fromkeys(_NAMES, unguarded)
-    return pd.read_csv(path, sep="\t", converters=converters, keep_default_na=False, na_values=[""])
+    table = pd.read_csv(
+        path, sep="\t", converters=converters, keep_default_na=False, na_values=[""]
+    )
+    others = table.select_dtypes(object).columns.difference(_NAMES)
+    return table.assign(**table[others].map(lambda c: unguarded(c) if isinstance(c, str) else c))
 
 
 def unguarded(cell: str) -> str:

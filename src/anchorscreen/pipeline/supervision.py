@@ -41,6 +41,14 @@ def take_over(layouts: Iterable[Layout]) -> None:
         remove_unfinished(layout.folder)
 
 
+def fetch_knowledge(layouts: Iterable[Layout]) -> None:
+    """Where the run was started, since a cluster's nodes may have no internet."""
+    for settings in (layout.settings for layout in layouts if layout.settings.knowledge):
+        from anchorscreen.knowledge.public import fetch  # `requests` is slow to load
+
+        fetch(settings)
+
+
 def stamp_of(folder: Path) -> Path:
     return folder.parent / ".anchorscreen" / f"{folder.name}.stamp"
 
