@@ -95,6 +95,7 @@ def test_styles(style):
         ("safe*", "safe_1=control MYC_1|safe_1=MYC safe_1|PTEN_1=PTEN safe_1_MYC_1=MYC"),
         ("*olf*", "lib_olf_01=control lib_MYC_1=MYC lib_MYC_1+lib_olf_01=MYC"),
         ("Dud*", "Dud0_Dud1=control KLF1_Dud0=KLF1 Dud0_KLF1=KLF1 Dud0_PTEN=PTEN"),
+        ("*NT*", "NT_1=control NT2=control WNT5A_1=WNT5A WNT5A"),
         ("*_WT", "TP53_WT=control TP53"),
         (["WT", "TP53_WT"], "TP53_WT=control WT=control TP53"),
         ("NO_*", "NO_SITE_1=control NO_SITE_2=control MYC_1=MYC NO_SITE_1|MYC_1=MYC"),
@@ -102,7 +103,7 @@ def test_styles(style):
     ],
 )
 def test_control_patterns_apply_to_each_guide(control, labels):
-    assert read_as(table(labels), control=control) == table(labels)
+    assert read_as(table(labels), [*GENES, "WNT5A"], control=control) == table(labels)
 
 
 def test_a_pattern_sees_the_label_as_it_is():

@@ -157,7 +157,8 @@ def prepare(
     average = reading.duplicates == "mean"
     values = Values(raw.matrix, samples.kept, genes.merge, average, genes.var.index, raw.var.index)
     normaliser = Normaliser(values, obs, notes, reading)
-    if labelled and normaliser.method == "none" and genes.merge is None and not reading.layer:
+    same_values = normaliser.method == "none" and genes.merge is None and not reading.layer
+    if labelled and not labelled.notes and same_values:
         notes[:] = list(raw.uns["notes"])  # nothing has changed, so how it was first read holds
     dataset = Dataset(
         obs, _storable(genes.var), notes, raw.simulated, normaliser.blocks, samples.labels

@@ -74,10 +74,11 @@ def as_labelled(obs: pd.DataFrame, uns: dict[str, Any], reading: Reading) -> Lab
     if not intact or reading.exclude or any(getattr(reading, key) for key in _LABEL_SETTINGS):
         return None
     labels = labels.astype({"label": object, "read_as": object})
+    notes = []
     if labels["samples"][labels["read_as"] != _DROPPED].sum() != len(obs):
-        labels = _label_table(read_as, read_as)
+        labels, notes = _label_table(read_as, read_as), ["labels: as they were read before"]
     table = obs.assign(perturbation=read_as.astype("category"))
-    return LabelledSamples(table, np.ones(len(obs), dtype=bool), [], labels)
+    return LabelledSamples(table, np.ones(len(obs), dtype=bool), notes, labels)
 
 
 def label_samples(
@@ -144,6 +145,10 @@ def _label_table(labels: pd.Series, read_as: pd.Series) -> pd.DataFrame:
     return counted[["label", "samples", "read_as"]]
 
 
+def _commonest_first(labels: pd.Series) -> pd.Index:
+    return labels.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+
+
 def _label_notes(
     labels: pd.Series,
     canonical: dict[str, str],
@@ -152,12 +157,13 @@ def _label_notes(
     reading: Reading,
 ) -> list[str]:
     found = f"{is_control.sum():,}"
-    if named := sorted(set(labels[is_control]) - {""}):
+    if named := [x for x in _commonest_first(labels[is_control]) if x]:
         found += f", labelled {some(named, 3)}"
     if not is_control.any() and not reading.relative:
         found = "none recognised. If there are any, give their label as `control` (--control)"
     notes = [f"controls: {found}"]
-    if changed := [f"{k} → {v}" for k, v in canonical.items() if v not in (k, CONTROL)]:
+    read_as = ((x, canonical[x]) for x in _commonest_first(labels[kept & ~is_control]))
+    if changed := [f"{label} → {name}" for label, name in read_as if label != name]:
         notes.append(f"read as: {some(changed)}")
     if not kept.all():
         counts = labels[~kept].replace("", "(empty)").value_counts()

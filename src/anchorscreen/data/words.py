@@ -101,12 +101,19 @@ class Splitter:
         stretches = combinations(range(len(spans) + 1), 2) if self.patterns else ()
         for first, last in sorted(stretches, key=lambda pair: pair[1] - pair[0]):
             start, stop = spans[first][0], spans[last - 1][1]
-            # A pattern such as *_WT or NT_* may take in the mark on either side.
-            texts = (guide[start:stop], guide[start : stop + 1])
-            free = all(last <= a or b <= first for a, b in found.items())
-            if free and any(map(self.is_set, texts)):
+            # A pattern such as NT_* may take in the mark that follows.
+            matches = self.is_set(guide[start:stop]) or self.is_set(guide[start : stop + 1])
+            if matches and all(last <= a or b <= first for a, b in found.items()):
                 found[first] = last
-        return found
+        texts = {
+            first: guide[spans[first][0] : spans[last - 1][1]] for first, last in found.items()
+        }
+        return {first: last for first, last in found.items() if not self._is_caught(texts[first])}
+
+    def _is_caught(self, text: str) -> bool:
+        """Whether a pattern such as NT* has caught a measured gene, such as NTRK1."""
+        usual = all(known.CONTROL_WORD.fullmatch(x.strip("*-_. ")) for x in self.patterns)
+        return usual and bool(self._genes.resolve(text)) and not known.CONTROL_WORD.fullmatch(text)
 
     def _unglued(self, match: re.Match[str]) -> Iterator[tuple[int, int]]:
         """sgMYC, TP53KO and STAT1g1 are two words each. APOE and Actg1 are one."""
@@ -118,22 +125,18 @@ class Splitter:
                 yield start, (start := start + cut)
                 text = text[cut:]
         if self._judged(text)[0] == Kind.NAME and (suffix := _SUFFIX.search(text, 1)):
-            stem, ending = text[: suffix.start()], suffix[0]
-            if ending[0].islower():
-                parts = (stem.isupper() and len(stem) > 1) or (
-                    stem[-1].isdigit() and self._is_known(stem)
-                )
-            elif ending[1].isdigit():  # a mutation, as in KRASG12D
-                parts = len(stem) > 2 and self._is_known(stem)
-            else:
-                parts = (
-                    ending == "KO"
-                    or not stem[-1].isupper()
-                    or (len(stem) > 1 and self._is_known(stem))
-                )
-            if parts:
-                yield start, (start := start + len(stem))
+            if self._comes_off(text[: suffix.start()], suffix[0]):
+                yield start, (start := start + suffix.start())
         yield start, stop
+
+    def _comes_off(self, stem: str, ending: str) -> bool:
+        """Where letter case or a digit shows the seam, or else what is left is known."""
+        is_known = len(stem) > 1 and self._is_known(stem)
+        if ending[0].islower():
+            return (stem.isupper() and len(stem) > 1) or (stem[-1].isdigit() and is_known)
+        if ending[1].isdigit():  # a mutation, as in KRASG12D
+            return is_known
+        return ending == "KO" or not stem[-1].isupper() or is_known
 
     def _is_known(self, text: str) -> bool:
         return self._judged(text)[0] in (Kind.GENE, Kind.CONTROL, Kind.STAND_IN, Kind.NEGATIVE)

@@ -32,7 +32,7 @@ class Reading(Strict):
     perturbation: str | None = None
     """Column that says what was perturbed in each sample. By default it is recognised."""
     control: Many[str] | None = None
-    """Labels of the controls; `*` matches anything. By default the usual ones are recognised."""
+    """Labels or guides of the controls; `*` matches anything. By default the usual ones are recognised."""
     samples_in: Literal["rows", "columns"] | None = None
     """Whether a table's samples are its rows or its columns. By default it is recognised."""
     control_column: str | None = None
@@ -40,8 +40,8 @@ class Reading(Strict):
     exclude: Many[str] = Field(default_factory=list)
     """Labels of samples to drop; `*` matches anything. Missing labels are always dropped."""
     separator: str | None = Field(default=None, min_length=1)
-    """What joins the targets of a combination. By default `+`, `|`, `,`, `;`, and `_` between
-    genes."""
+    """What joins the targets of a combination. By default `+`, `|`, `,`, `;`, `&`, and any mark
+    between two genes."""
     target_pattern: str | None = None
     """Regular expression whose first group takes the gene out of a label."""
     labels: FilePath | None = None
