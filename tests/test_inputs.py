@@ -161,8 +161,9 @@ def test_ids_and_statistics_are_neither_samples_nor_genes(table, suffix, tmp_pat
 @pytest.mark.parametrize("table", [COUNTS, LOGS])
 def test_genes_named_like_annotations_stay(table, saved):
     table = table.set_axis(["Rep", "MYC", "rin", "Gc", "sd", "tin", "PTEN", "moi"], axis=1)
-    table = table.set_axis([f"{x}_{k}" for x in ("ctrl", "MYC") for k in range(6)])
+    table = table.set_axis([*(f"ctrl_{k}" for k in range(9)), "moi", "RANK", "N_KO1"])
     for each in (table, table.T):
+        assert read(saved(each)).to_df().axes[0].equals(table.index)
         assert list(read(saved(each)).var_names) == list(table)
 
 

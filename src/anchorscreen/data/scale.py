@@ -18,7 +18,7 @@ _ENOUGH = 5  # genes that must agree: fewer could be annotations, or chance
 _MANY_GENES = 20  # for a trend across genes
 _STRAYS = 3  # where counts outnumber other columns by more than this, those may not be genes
 _PROBED = 100  # rows of a block that get the slower test
-_LOOKED_AT = 4_000_000  # values that decide the scale
+_LOOKED_AT = 2_000_000  # values that decide the scale
 
 
 def first_values(blocks: Iterable[Matrix]) -> np.ndarray:
@@ -94,6 +94,11 @@ def off_scale(block: Matrix, scale: Scale, highest: float) -> np.ndarray:
 
     `highest` is the typical sample's largest value, among those that `scale` was judged on.
     """
+    stored = block.data if scipy.sparse.issparse(block) else block
+    if scale == "whole counts" and np.array_equal(np.floor(stored), stored):
+        return np.zeros(block.shape[0], dtype=bool)
+    if scale == "other" and stored is block and (block < 0).any(axis=1).all():
+        return np.zeros(block.shape[0], dtype=bool)
     if scipy.sparse.issparse(block):
         starts, values = block.indptr[:-1], np.append(block.data, 0)
     else:

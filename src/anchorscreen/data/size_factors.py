@@ -28,14 +28,12 @@ def sizes_against(counts: scipy.sparse.csr_matrix, shares: np.ndarray) -> np.nda
     ceiling = _capped(scipy.sparse.csr_matrix(ordinary))[1][0]
     weights = np.where(dominant_genes(shares), 0, ceiling / np.maximum(shares, ceiling))
     expected = weights * shares
-    weighted, missing = counts.copy(), counts.copy()
-    missing.data = np.isnan(counts.data)
-    weighted.data = np.where(missing.data, 0, counts.data * weights[counts.indices])
-    found, due = _row_sums(weighted), expected.sum() - missing @ expected
+    counts, missing = split_missing(counts)
+    found, due = counts @ weights, expected.sum() - missing @ expected
 
-    high = weighted.data > _HIGH_SHARE * np.repeat(found, np.diff(counts.indptr))
-    suspects = np.union1d(counts.indices[high], np.flatnonzero(expected > _HIGH_SHARE * due.max()))
-    held = weighted[:, suspects].toarray()
+    large = np.flatnonzero(counts.data > np.repeat(_HIGH_SHARE * found, np.diff(counts.indptr)))
+    suspects = np.union1d(counts.indices[large], np.flatnonzero(expected > _HIGH_SHARE * due.max()))
+    held = counts[:, suspects].toarray() * weights[suspects]
     owed = np.where(missing[:, suspects].toarray(), 0, expected[suspects])
     rows = np.arange(len(found))
     for _ in range(min(_MOST_OUTLIERS, counts.shape[1] // 4) if len(suspects) else 0):
@@ -51,9 +49,17 @@ def sizes_against(counts: scipy.sparse.csr_matrix, shares: np.ndarray) -> np.nda
 
 def sizes_alone(counts: scipy.sparse.csr_matrix) -> np.ndarray:
     """Without controls: each sample's total, with its largest genes cut down to one ceiling."""
-    present = counts.copy()
-    present.data = np.nan_to_num(counts.data)
-    return _capped(present)[0]
+    return _capped(split_missing(counts)[0])[0]
+
+
+def split_missing(counts: scipy.sparse.csr_matrix) -> tuple[scipy.sparse.csr_matrix, ...]:
+    """The counts with 0 for NaN, and where those were."""
+    if not (absent := np.isnan(counts.data)).any():
+        return counts, scipy.sparse.csr_matrix(counts.shape, dtype=bool)
+    return tuple(
+        scipy.sparse.csr_matrix((data, counts.indices, counts.indptr), counts.shape)
+        for data in (np.where(absent, 0, counts.data), absent)
+    )
 
 
 def _capped(values: scipy.sparse.csr_matrix) -> tuple[np.ndarray, np.ndarray]:
@@ -61,7 +67,7 @@ def _capped(values: scipy.sparse.csr_matrix) -> tuple[np.ndarray, np.ndarray]:
     rows = np.repeat(np.arange(values.shape[0]), np.diff(values.indptr))
     detected = np.bincount(rows[values.data > 0], minlength=values.shape[0])
     share = np.maximum(_MOST_WEIGHT, 2 / np.maximum(detected, 1))  # few genes must weigh more
-    total = _row_sums(values)
+    total = row_sums(values)
     capped, n_over = total, 0
     while (over := values.data > (share * capped)[rows]).sum() > n_over:
         n_over = over.sum()
@@ -70,7 +76,7 @@ def _capped(values: scipy.sparse.csr_matrix) -> tuple[np.ndarray, np.ndarray]:
     return capped, share * capped
 
 
-def _row_sums(values: scipy.sparse.csr_matrix) -> np.ndarray:
+def row_sums(values: scipy.sparse.csr_matrix) -> np.ndarray:
     return values @ np.ones(values.shape[1])
 
 

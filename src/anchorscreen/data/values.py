@@ -8,7 +8,13 @@ import pandas as pd
 import scipy.sparse
 
 from anchorscreen.data.scale import Scale, first_values, off_scale, scale_of
-from anchorscreen.data.size_factors import dominant_genes, sizes_against, sizes_alone
+from anchorscreen.data.size_factors import (
+    dominant_genes,
+    row_sums,
+    sizes_against,
+    sizes_alone,
+    split_missing,
+)
 from anchorscreen.errors import InputError, nearest, some
 from anchorscreen.io.conventions import DIVISOR, OBSERVATIONAL, TOTAL
 from anchorscreen.io.raw import Matrix, dense, row_blocks
@@ -121,9 +127,9 @@ class Normaliser:
         sums, totals = np.zeros(len(self.values.genes)), []
         for block in self.values.blocks(self._reference):
             counts = _as_counts(block)
-            counts.data = np.nan_to_num(counts.data, posinf=0, neginf=0)
+            counts.data[~np.isfinite(counts.data)] = 0
             sums += np.ones(counts.shape[0]) @ counts
-            totals.append(counts @ np.ones(counts.shape[1]))
+            totals.append(row_sums(counts))
         self._shares = sums / (sums.sum() or 1)
         is_bulk = np.median(np.concatenate(totals)) >= _LEAST_BULK
         self._total = _BULK_TOTAL if is_bulk else _CELL_TOTAL
@@ -189,17 +195,15 @@ class Normaliser:
         if (_stored(block) < 0).any():
             raise self._error(rows, block, dense(block) < 0, "but counts are not negative")
         counts = _as_counts(block)
-        totals = counts.copy()
-        totals.data = np.nan_to_num(counts.data)
-        totals = totals @ np.ones(counts.shape[1])
+        totals = row_sums(split_missing(counts)[0])
         if self._given is not None:
             divisors = self._given[rows]
         else:
             known = self._has_controls and self._shares.any()
             sizes = sizes_against(counts, self._shares) if known else sizes_alone(counts)
             divisors = np.where(sizes > 0, sizes, np.where(totals > 0, totals, 1)) / self._total
-        scaled = counts.data / np.repeat(divisors, np.diff(counts.indptr))
-        counts.data = np.log1p(scaled).astype(np.float32)
+        counts.data /= np.repeat(divisors, np.diff(counts.indptr))
+        counts.data = np.log1p(counts.data.astype(np.float32))
         return counts if scipy.sparse.issparse(block) else counts.toarray(), divisors, totals
 
     def _error(self, rows: slice, block: Matrix, bad: np.ndarray, why: str) -> InputError:

@@ -124,9 +124,9 @@ class Splitter:
             if cut := prefix.end() if prefix else 2 * lower:
                 yield start, (start := start + cut)
                 text = text[cut:]
-        if self._judged(text)[0] == Kind.NAME and (suffix := _SUFFIX.search(text, 1)):
-            if self._comes_off(text[: suffix.start()], suffix[0]):
-                yield start, (start := start + suffix.start())
+        suffix = self._judged(text)[0] == Kind.NAME and _SUFFIX.search(text, 1)
+        if suffix and self._comes_off(text[: suffix.start()], suffix[0]):
+            yield start, (start := start + suffix.start())
         yield start, stop
 
     def _comes_off(self, stem: str, ending: str) -> bool:

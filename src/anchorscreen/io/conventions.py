@@ -28,7 +28,7 @@ _ANNOTATION = re.compile(
     r"batch|day|time_?point|replicate|plate|lane|dose|age|passage|donor|hours|gem_group"
     r"|sample|cell|well|barcode|(.*_|entrez|(ncbi|entrez)?gene|tax|hgnc|sample|cell|tx)(id|name)"
     r"|entrez(_?gene)?|hgnc|description|chr(om(osome)?)?|seqnames?|start|end|strand|width|length"
-    r"|(n|num|pct|log1p|total|percent|frac)_[a-z]{2}.*|n(umi|gene|count|feature)s?(_.*)?|__.*"
+    r"|(n|num|pct|log1p|total|percent|frac)_[a-z]{2}.*(?<!\d)|n(umi|gene|count|feature)s?(_.*)?|__.*"
     r"|.*_(length|len|size|score|rate|factors?|content|position|start|end|pct|percent|barcode)"
     r"|(gene|tx|eff(ective)?)length|sizefactor|umi_counts?|(.*_)?clusters?|leiden|louvain"
     r"|pseudotime|rin_?e|rin_(value|number)|rqn|dv200|base_?mean|ave_?expr|log_?cpm|lfc_?se"

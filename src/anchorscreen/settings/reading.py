@@ -32,7 +32,7 @@ class Reading(Strict):
     perturbation: str | None = None
     """Column that says what was perturbed in each sample. By default it is recognised."""
     control: Many[str] | None = None
-    """Labels or guides of the controls; `*` matches anything. By default the usual ones are recognised."""
+    """Labels or guides of the controls; `*` matches anything. By default the usual ones."""
     samples_in: Literal["rows", "columns"] | None = None
     """Whether a table's samples are its rows or its columns. By default it is recognised."""
     control_column: str | None = None

@@ -20,11 +20,14 @@ def set_aside(table: Raw, reading: Reading) -> Raw:
     def is_named(name: str) -> bool:
         return name in reading.annotations or is_usual_annotation(name)
 
-    rows = np.array([is_named(x) or may_be_annotation(x) for x in map(str, table.obs.index)])
+    rows = np.array([is_named(str(name)) for name in table.obs.index], dtype=bool)
+    for k, name in enumerate(map(str, table.obs.index)):
+        if may_be_annotation(name) and not rows[k] and name not in table.var.index:
+            rows[k] = _unlike_others(table.matrix[k], table.matrix[:_COMPARED].T)
     columns = np.array([is_named(name) for name in table.var.index], dtype=bool)
     for k, name in enumerate(table.var.index):
         if may_be_annotation(name) and not columns[k]:
-            columns[k] = _unlike_genes(table.matrix[~rows, k], table.matrix[~rows, :_COMPARED])
+            columns[k] = _unlike_others(table.matrix[~rows, k], table.matrix[~rows, :_COMPARED])
     if rows.any() or columns.any():
         of_samples = dict(
             zip(table.var.index[columns], table.matrix[~rows][:, columns].T, strict=True)
@@ -46,8 +49,8 @@ def _whole(values: np.ndarray) -> np.ndarray:
     return values.astype(int) if (values % 1 == 0).all() else values
 
 
-def _unlike_genes(values: np.ndarray, genes: np.ndarray) -> bool:
-    """A design has few levels, or numbers replicates, or is rounded as the genes are not."""
+def _unlike_others(values: np.ndarray, others: np.ndarray) -> bool:
+    """A design has few levels, or numbers replicates, or is rounded as the others are not."""
 
     def digits(columns: np.ndarray) -> np.ndarray:
         return np.sum(
@@ -57,10 +60,10 @@ def _unlike_genes(values: np.ndarray, genes: np.ndarray) -> bool:
     levels, counts = np.unique(values, return_counts=True)
     if not np.nan_to_num(levels).any():
         return False
-    usual_levels = np.median([len(np.unique(column)) for column in genes.T])
+    usual_levels = np.median([len(np.unique(column)) for column in others.T])
     numbered = np.array_equal(levels, np.arange(1, len(levels) + 1)) and counts[0] == counts.max()
     few = 2 * len(levels) <= usual_levels and levels[0] > 0
-    return bool(numbered or few or abs(digits(values) - np.median(digits(genes))) >= 1)
+    return bool(numbered or few or abs(digits(values) - np.median(digits(others))) >= 1)
 
 
 def _refuse_unlike_samples(table: Raw) -> None:
