@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -61,12 +61,14 @@ class Genes:
     notes: list[str]
     _synonyms: Synonyms
     _aliases: Synonyms
+    _resolved: dict[str, str | None] = field(default_factory=dict)
 
     def resolve(self, name: str) -> str | None:
         """The measured gene that goes by this name."""
-        if name in self.var.index:
-            return name
-        return self._synonyms.get(name) or self._synonyms.get(self.standard(name))
+        if name not in self._resolved:
+            other = self._synonyms.get(name) or self._synonyms.get(self.standard(name))
+            self._resolved[name] = name if name in self.var.index else other
+        return self._resolved[name]
 
     def is_spelt(self, name: str) -> bool:
         """Whether the file or `aliases` write a gene's name in just this letter case."""

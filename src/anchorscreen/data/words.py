@@ -22,12 +22,12 @@ _KINDS = (
 )  # fmt: skip
 # A + joins nothing in a strand or a genotype, nor a comma in ARG5,6 or a list of transcripts.
 _BETWEEN_GUIDES = re.compile(r"[|;&]| and |,(?!\d|ENST)|(?<![/(:])\+(?![/_])")
-_RESPELT = (
+_RESPELT = [(re.compile(pattern), plain) for pattern, plain in (
     (r"(Aligned\..*)?\.(bam|sam|cram|f(ast)?q(\.gz)?)$", ""),
     (r"(?i)[-_. ]vs?\.?[-_. ]+(wt|control|ctrl|ntc?|non.?targeting)\b.*", ""),
     (r"_[+-]_\d+(\.\d+)?", "_sgRNA"), (r"-/-|[Δ∆]", "_KO_"), (r"\+/\+", "_WT_"),
     (r"\+/-|-/\+", "_het_"),
-)  # fmt: skip
+)]  # fmt: skip
 # A yeast ORF and a versioned id are one word.
 _WORD = re.compile(
     r"[a-z]*Y[A-P][LR]\d{3}[WC]-[A-Z](?![^\W_])|ENS[A-Z]*\d+\.\d+|[^-+_.,:/#()\[\]\s]+"
@@ -79,7 +79,7 @@ class Splitter:
         spans = [(0, len(guide))]
         if not self.is_one_word(guide):
             for pattern, plain in _RESPELT:
-                guide = re.sub(pattern, plain, guide)
+                guide = pattern.sub(plain, guide)
             spans = [span for match in _WORD.finditer(guide) for span in self._unglued(match)]
         controls, words, first = self._set_controls(guide, spans), [], 0
         while first < len(spans):
