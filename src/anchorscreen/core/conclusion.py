@@ -1,28 +1,26 @@
 """From the tallied fits to everything that a run reports."""
 
 from collections.abc import Iterator
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from anchorscreen.core.edge_table import edge_files
 from anchorscreen.core.held_out import HeldOutScores
+from anchorscreen.core.leading import Leaders
 from anchorscreen.core.measurement import measured_files
 from anchorscreen.core.plan import Plan
 from anchorscreen.core.predicting import prediction_files
 from anchorscreen.core.provenance import provenance
-from anchorscreen.core.results import Item, Results, title_of
+from anchorscreen.core.reporting import report_files
+from anchorscreen.core.results import Item, Results
 from anchorscreen.core.study import Study
 from anchorscreen.data.neighbours import neighbour_pairs
 from anchorscreen.methods.shared.edges import Edges
 from anchorscreen.progress import say
 from anchorscreen.report.verdict import verdict
 from anchorscreen.validation import published
-from anchorscreen.validation.causalbench import causalbench
-from anchorscreen.validation.leaders import leading_pairs
 from anchorscreen.validation.scoring import Judge, restricted, score_methods
 from anchorscreen.validation.tally import Tallies
 from anchorscreen.validation.truth import find_truth
@@ -31,8 +29,10 @@ Files = dict[str, Any]  # by name: a table, a graph, AnnData, or an Item
 
 
 def conclude(
-    name: str, study: Study, plan: Plan, tallies: Tallies, download: Path | None = None
-) -> Results:
+    name: str, study: Study, plan: Plan, tallies: Tallies, download: Path | None = None,
+    indexed: bool = False,
+) -> Results:  # fmt: skip
+    """`indexed` has the page link to the list of datasets, in the folder above its own."""
     screen, settings = study.screen, plan.settings
     neighbours = neighbour_pairs(screen.var, settings.coordinates, settings.neighbour_window)
     truths = {rule: find_truth(study.effects, rule, settings) for rule in plan.truth}
@@ -61,7 +61,7 @@ def conclude(
         "notes": [*plan.notes, *findings, *scores.notes],
     }
     record = provenance(plan, download) | about | {"knowledge": study.knowledge.versions}
-    files |= _report_files(study, plan, record, files)
+    files |= report_files(study, plan, record, files, truths, indexed)
     return Results(record, {key: Item.of(value) for key, value in files.items()})
 
 
@@ -78,7 +78,7 @@ def _dataset_files(study: Study) -> Files:
 def _validation_files(
     study: Study, plan: Plan, scores: HeldOutScores, judges: dict[str, Judge], neighbours: Any
 ) -> Files:
-    screen, settings, leaders = study.screen, plan.settings, []
+    screen, settings = study.screen, plan.settings
     is_target = screen.genes.isin(screen.targets)
     by_set = {
         (rule, pairs): Judge(
@@ -89,57 +89,19 @@ def _validation_files(
         for rule, judge in judges.items()
         for pairs in plan.pairs
     }
+    leaders = Leaders(screen, plan, by_set, neighbours)
 
     def scored() -> Iterator[tuple[str, Edges]]:
         for name, edges in scores:
-            measured = edges.cause < len(screen.genes)
-            own = (
-                edges
-                if plan.pairs[0] == "every_target" or measured.all()
-                else edges.where(measured)
-            )
-            leaders.append(
-                leading_pairs(name, own, screen.names, judges, neighbours, settings.seed)
-            )
+            leaders.add(name, edges)
             yield name, edges
 
     folds = np.array([study.folds[name] for name in screen.names[screen.causes]])
     summary, curves, band = score_methods(scored(), by_set, folds, settings.seed)
     summary = scores.with_profile_measures(summary, by_set)
     files = {"summary.tsv": summary, "curves.tsv": curves, "random_band.tsv": band}
-    files["top_pairs.tsv"] = pd.concat(leaders)
-    if plan.design.controls > 1 and plan.design.replicates > 1:
-        files["causalbench.tsv"] = causalbench(screen, files["top_pairs.tsv"])
+    files |= leaders.files()
     if settings.published:
         judge = Judge(screen.causes, find_truth(study.effects, published.RULE, settings).states)
         files["published.tsv"] = published.beside_published(screen, judge, scores)
     return {name: table.reset_index(drop=True) for name, table in files.items()}
-
-
-def _report_files(study: Study, plan: Plan, record: dict[str, Any], files: Files) -> Files:
-    """Made only when they are saved, since drawing takes as long as validating a small screen."""
-    tables = {Path(name).stem: table for name, table in files.items() if name.endswith(".tsv")}
-
-    @cache
-    def figure() -> Any:
-        from anchorscreen.report.figures import draw_curves
-
-        return draw_curves(tables["curves"], tables["random_band"], title_of(record))
-
-    def write_figure(path: Path) -> None:
-        from anchorscreen.report.figures import save_figure
-
-        save_figure(figure(), path)
-
-    def write_page(path: Path) -> None:
-        from anchorscreen.report.page import Contents, write_report
-
-        about = (record["notes"], plan.variants, record, tables)
-        write_report(Contents(record["name"], study.effects, study.folds, *about), path)
-
-    drawn = partial(Item, None)
-    return {
-        "curves.png": drawn(write_figure),
-        "curves.pdf": drawn(write_figure),
-        "report.html": drawn(write_page),
-    }

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import anndata
 import pandas as pd
 
-from anchorscreen.errors import InputError, nearest
+from anchorscreen.errors import InputError, nearest, some
 from anchorscreen.files import FORMAT_VERSION, PARTIAL, read_json, write_json
 from anchorscreen.io.folder import PROVENANCE, ResultsFolder
 from anchorscreen.io.lock import locked
@@ -126,11 +126,20 @@ class Results:
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._tables]
 
-    def plot(self) -> "Figure":
-        """True against false positives, as in `curves.png`."""
+    def plot(self, truth: str | None = None, pairs: str | None = None) -> "Figure":
+        """True against false positives, as in `curves.png`.
+
+        `truth` and `pairs` name one of the run's rules and sets of pairs, by default the first.
+        """
         from anchorscreen.report.figures import draw_curves
 
-        return draw_curves(self.curves, self.random_band, title_of(self.provenance))
+        view = []
+        for column, name in (("truth", truth), ("pairs", pairs)):
+            choices = list(self.curves[column].unique())
+            if name is not None and name not in choices:
+                raise InputError(f"{column}: these results have {some(choices)}, not {name!r}.")
+            view.append(name or choices[0])
+        return draw_curves(self.curves, self.random_band, title_of(self.provenance), *view)
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write what `anchorscreen run` writes for one dataset, the report too.

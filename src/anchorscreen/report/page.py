@@ -1,126 +1,135 @@
-"""The report: one page that opens offline."""
+"""The report: one page that opens offline, and can neither send nor fetch anything."""
 
-from dataclasses import dataclass
+import base64
+import hashlib
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from anchorscreen.effects.measured import Effects
-from anchorscreen.methods.shared.variant import Variant
 from anchorscreen.prediction.precision import RECORD
+from anchorscreen.report.batches import batch_names, batch_table
+from anchorscreen.report.contents import Contents
+from anchorscreen.report.encoding import plain, rounded
 from anchorscreen.report.paragraph import methods_paragraph
 from anchorscreen.report.quality import principal_components
 from anchorscreen.report.render import render
-from anchorscreen.report.scatter import scatter_data, shown_pairs
-from anchorscreen.report.style import PAIR_SETS, RULES, looks
-from anchorscreen.report.verdict import trust, verdict
-from anchorscreen.validation.curves import thinned
+from anchorscreen.report.responses import heatmap, measured_responses, target_table
+from anchorscreen.report.scatter import scatter_data
+from anchorscreen.report.style import PAIR_MEANINGS, PAIR_SETS, looks
+from anchorscreen.report.verdict import trust
+from anchorscreen.report.views import views
+from anchorscreen.validation.truth import RULES
 
-_LOOKUP_EACH, _LOOKUP_ROWS = 20, 40_000
-_CURVE_POINTS = 150_000
-
-
-@dataclass
-class Contents:
-    name: str
-    effects: Effects
-    folds: dict[str, int]
-    notes: list[str]
-    variants: list[Variant]
-    provenance: dict[str, Any]
-    tables: dict[str, pd.DataFrame]  # by the stem of the file's name
-
-
-def _columns(table: pd.DataFrame) -> dict[str, pd.Series]:
-    return dict(table.items())
+_TOP_PAIRS = 100  # of each method in each set of pairs
+_LOOKUP_EACH, _LOOKUP_ROWS = 100, 40_000  # of one gene, and of one table
+_PREDICTED = [
+    "cause",
+    "response",
+    "direction",
+    "expected_change",
+    *RECORD,
+    "like",
+    "shared",
+    "neighbours",
+]
+# BokehJS, with its licence at the head of each file, and then our own, in the order of their needs.
+_LIBRARY = ("bokeh.min.js", "bokeh-api.min.js")
+_SCRIPTS = (
+    "data", "address", "tables", "plots", "screen", "effects", "validation", "pairs", "genes",
+    "start",
+)  # fmt: skip
 
 
 def write_report(results: Contents, path: Path) -> None:
     effects, screen, tables = results.effects, results.effects.screen, results.tables
-    pairs = shown_pairs(
-        screen, tables["top_pairs"][tables["top_pairs"]["cause"].isin(screen.genes)]
-    )
-    views = _views(tables)
+    responses, batches = measured_responses(results), batch_names(effects)
+    targets, leaders = target_table(results, responses), results.of_all_sets("top_pairs")
+    pairs = leaders[leaders["rank"] <= _TOP_PAIRS]
+    rules = {name: RULES[name].title for name in results.config["truth"]}
+    # Each part is parsed only when the page first needs it.
     data = {
-        "views": views,
-        "looks": looks(tables["summary"]["method"]),
-        "gammas": _gamma_series(results.provenance["methods"]),
-        "pairs": _columns(pairs.assign(fold=pairs["cause"].map(results.folds))),
-        "scatter": scatter_data(screen, pairs, results.folds),
-        "genes": list(screen.genes),
-        "predictions": _lookup(tables["predictions"], screen.genes),
-        "activates": effects.typical_own_change > 0,
-        "depths": effects.own_change,
-        "pca": principal_components(screen),
+        "about": {
+            "name": results.provenance["name"] + " (simulated)" * results.design.simulated,
+            "rules": rules,
+            "sets": PAIR_SETS,
+            "looks": looks(tables["summary"]["method"]),
+            "genes": list(screen.genes),
+            "moved_by": results.responds.sum(axis=0),
+            "samples": "cells" if effects.groups.are_cells else "samples",
+            "perturbed": "activated" if effects.direction > 0 else "perturbed",
+            "batched": effects.groups.n_batches > 1,
+            "unmeasured": sorted(set(tables["predictions"]["cause"].unique()) - set(screen.genes)),
+            "predicts": not tables["predictions"].empty,
+            "regulates": "edges" in tables,
+        },
+        "targets": targets,
+        "batches": batch_table(effects, batches),
+        "pca": principal_components(screen, batches),
+        "heatmap": heatmap(results, responses),
+        "views": views(results, leaders),
+        "pairs": pairs,
+        "causalbench": results.of_all_sets("causalbench") if "causalbench" in tables else {},
+        "scatter": scatter_data(effects, pairs, results.folds, results.config["seed"]),
+        "measured": _best_of_each_gene(responses, ["cause", "response"]),
+        "predictions": _best_of_each_gene(tables["predictions"][_PREDICTED], ["cause", "response"]),
+        "edges": _best_regulators(tables["edges"]) if "edges" in tables else {},
+        **{
+            name: tables.get(name, {})
+            for name in ("guides", "negative_controls", "knowledge", "next_targets", "published")
+        },
     }
+    script = _script()
     render(
         "report.html",
         path,
+        plain,
         results=results,
-        config=results.provenance["config"],
-        answer=views[0]["verdict"],
-        notes=[note.partition(": ")[::2] for note in results.notes],
+        config=results.config,
+        design=results.design,
+        tables=tables,
+        data=data,
+        targets=targets,
+        rounded=rounded,
+        top_pairs=_TOP_PAIRS,
+        notes=[note.partition(": ")[::2] for note in results.provenance["notes"]],
         paragraph=methods_paragraph(results.variants, results.provenance),
         trust=trust(tables["summary"], tables["predictions"]),
-        all_perturbed=screen.genes.isin(screen.targets).all(),
-        shown_pairs=pairs["rank"].max(),
         rules=RULES,
+        other_rules=[
+            n for n, r in RULES.items() if not (n in rules or r.unmet_need(results.design))
+        ],
         pair_sets=PAIR_SETS,
-        data=data,
-        plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8"),
+        pair_meanings=PAIR_MEANINGS,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _views(tables: dict[str, pd.DataFrame]) -> list[dict[str, Any]]:
-    curves, bands = (tables[key].groupby(["truth", "pairs"]) for key in ("curves", "random_band"))
-    points = min(_CURVE_POINTS // len(tables["summary"]) // 2, 400)
-    views = []
-    for key, summary in tables["summary"].groupby(["truth", "pairs"], sort=False):
-        lines = {
-            method: own[["false_positives", "true_positives"]]
-            .to_numpy()[thinned(len(own), points, points)]
-            .T
-            for method, own in curves.get_group(key).groupby("method")
-        }
-        views.append(
-            {
-                "truth": key[0],
-                "pairs": key[1],
-                "verdict": verdict(summary),
-                "summary": _columns(summary),
-                "curves": lines,
-                "band": _columns(bands.get_group(key).drop(columns=["truth", "pairs"])),
-            }
-        )
-    return views
+def _best_of_each_gene(table: pd.DataFrame, roles: list[str]) -> pd.DataFrame:
+    """Of a table with its best rows first: every gene's first in each role, before any second."""
+    places = [table.groupby(role, observed=True).cumcount().to_numpy() for role in roles]
+    place = np.minimum.reduce(places)
+    kept = np.argsort(place, kind="stable")[: min(_LOOKUP_ROWS, (place < _LOOKUP_EACH).sum())]
+    return table.iloc[np.sort(kept)]
 
 
-def _gamma_series(methods: list[dict[str, Any]]) -> list[list[tuple[float, str]]]:
-    """Curves that differ only in γ. The lasso is γ = 1 of those that share its options."""
-    series: dict[str, list[tuple[float, str]]] = {}
-    lassos = [method for method in methods if method["method"] == "lasso"]
-    for method in methods:
-        if method["method"] == "anchor":
-            others = {key: value for key, value in method["options"].items() if key != "gamma"}
-            plain = [(1.0, m["name"]) for m in lassos if m["options"].items() <= others.items()]
-            series.setdefault(repr(others), plain).append(
-                (method["options"]["gamma"], method["name"])
-            )
-    return [sorted(dict(points).items()) for points in series.values()]
+def _best_regulators(edges: pd.DataFrame) -> pd.DataFrame:
+    """Each pair once, with the figures of the method that is surest of it."""
+    pair, surest = ["cause", "response"], {"frequency": False, "methods": False, "pvalue": True}
+    by_pair = edges.groupby(pair)
+    edges = edges.assign(
+        methods=by_pair.transform("size"), qvalue=by_pair["qvalue"].transform("min")
+    )
+    edges = edges.sort_values(list(surest), ascending=list(surest.values()), kind="stable")
+    shown = edges[[*pair, "method", "methods", "frequency", "coefficient", "qvalue"]]
+    return _best_of_each_gene(shown.drop_duplicates(pair), ["response"])
 
 
-def _lookup(predictions: pd.DataFrame, genes: pd.Index) -> dict[str, Any]:
-    """Each gene's best effects and best causes, taking every gene's first before any second."""
-    place = np.minimum(predictions["rank"] - 1, predictions.groupby("response").cumcount())
-    kept = predictions.loc[
-        place[place < _LOOKUP_EACH].sort_values(kind="stable").index[:_LOOKUP_ROWS]
+def _script() -> str:
+    paths = [
+        *(files("bokeh") / "server/static/js" / name for name in _LIBRARY),
+        *(files("anchorscreen.report") / f"templates/{name}.js" for name in _SCRIPTS),
     ]
-    kept = kept.sort_index()
-    numbered = {key: genes.get_indexer(kept[key]) for key in ("cause", "response")}
-    # Pairs of one bin lie together and share a record, which the page need hold only once.
-    first = ~kept.duplicated(RECORD)
-    rows = numbered | _columns(kept[["score", "expected_change", "neighbours"]])
-    return {"rows": rows | {"bin": first.cumsum() - 1}, "bins": _columns(kept.loc[first, RECORD])}
+    return "\n;\n".join(path.read_text(encoding="utf-8") for path in paths)

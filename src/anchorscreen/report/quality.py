@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects.measured import column_means
@@ -12,7 +13,7 @@ from anchorscreen.spans import spread_out
 _PCA_SAMPLES, _PCA_GENES = 2000, 1000
 
 
-def principal_components(screen: Screen) -> dict[str, Any]:
+def principal_components(screen: Screen, batches: pd.Series) -> dict[str, Any]:
     rows = spread_out(np.arange(len(screen.obs)), _PCA_SAMPLES)
     values = screen.take(rows)
     values = np.nan_to_num(values - column_means(values), copy=False)
@@ -24,7 +25,8 @@ def principal_components(screen: Screen) -> dict[str, Any]:
         shares[k] = variances[-1 - k] / variances.sum()
     return {
         "scores": scores,
-        "shares": shares,
+        "percents": np.round(100 * shares),
+        "batches": batches.iloc[rows].tolist(),
         "control": screen.is_control[rows].tolist(),
         "labels": screen.obs["perturbation"].iloc[rows].astype(str).tolist(),
     }

@@ -5,17 +5,24 @@ from itertools import cycle
 from typing import NamedTuple
 
 from anchorscreen.methods import METHODS
-from anchorscreen.validation import truth
 
 # Paul Tol's muted colours. The methods' own are Okabe and Ito's. Both suit colour-blind readers.
 _SPARE = ("#332288", "#882255", "#999933", "#44AA99", "#AA4499", "#661100", "#117733")
 BAND = "#DDDDDD"
-RULES = {name: rule.title for name, rule in truth.RULES.items()}
 PAIR_SETS = {
     "all": "all pairs",
     "both_perturbed": "pairs of two targets",
     "no_neighbours": "pairs that are not neighbours",
     "every_target": "all targets, measured or not",
+}
+PAIR_MEANINGS = {
+    "all": "every target that is a measured gene, with every other gene",
+    "both_perturbed": "only the pairs whose response is a target too, since targets are often "
+    "picked for being regulators, which can flatter a method",
+    "no_neighbours": "without genes that lie side by side on a chromosome, where perturbing one "
+    "can disturb the other or its probe",
+    "every_target": "also the targets whose own gene was not measured, which only some methods can "
+    "score",
 }
 
 

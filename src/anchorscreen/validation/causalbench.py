@@ -1,4 +1,4 @@
-"""CausalBench's two statistics for each method's leading pairs."""
+"""CausalBench's two statistics for each method's leading pairs, in each set of pairs."""
 
 import pandas as pd
 
@@ -16,11 +16,12 @@ def causalbench(screen: Screen, leaders: pd.DataFrame) -> pd.DataFrame:
         screen.genes.get_indexer(pairs["response"]),
     )
     pairs[["pvalue", "distance"]] = pair_statistics(screen, *numbers)
+    by_set_and_method = leaders.merge(pairs, how="left").groupby(["pairs", "method"], sort=False)
     rows = [
-        (method, top, len(part), (part["pvalue"] < _LEVEL).sum(), part["distance"].mean())
-        for method, own in leaders.merge(pairs, how="left").groupby("method", sort=False)
+        (method, top, len(part), (part["pvalue"] < _LEVEL).sum(), part["distance"].mean(), name)
+        for (name, method), own in by_set_and_method
         for top in _TOPS
         for part in [own[own["rank"] <= top].dropna(subset="pvalue")]
     ]
-    columns = ["method", "top", "n_pairs", "mann_whitney_hits", "mean_wasserstein"]
+    columns = ["method", "top", "n_pairs", "mann_whitney_hits", "mean_wasserstein", "pairs"]
     return pd.DataFrame(rows, columns=columns)

@@ -1,0 +1,2 @@
+followAddress();
+document.body.dataset.ready = "true";
