@@ -17,8 +17,12 @@ from anchorscreen.validation.truth import TRUE, find_truth
 from benchmarks.measure import PUBLIC, header, row
 
 SEEDS = int(os.environ.get("ANCHORSCREEN_SEEDS", 100))
-# The test must hold for any ranking, so rough ones will do. Few methods hide no false win.
-RUN = {"methods": ["anchor", "correlation", "response_prior", "ensemble"], "subsamples": 2}
+# The test must hold for any ranking, so rough ones will do.
+RUN = {
+    "methods": ["anchor", "correlation", "response_prior", "ensemble"],
+    "subsamples": 2,
+    "predict_with": "response_prior",  # the cheapest, as predictions are not looked at
+}
 
 
 def labelled(values, labels, **columns):

@@ -97,8 +97,9 @@ def control_notes(measured: Measured, fdr: float) -> list[str]:
     # One or two false effects can come by luck, whatever the rate.
     if false.sum() > 2 and false.mean() > _TOO_MANY_FALSE * fdr * real.mean():
         notes.append(
-            f"warning: that suggests more than {fdr:.0%} of the measured effects are false. Look "
-            "for a batch to name in `batch`, or a control with effects in negative_controls.tsv"
+            f"warning: the negative controls suggest that more than {100 * fdr:g}% of the measured "
+            "effects are false. Look for a batch to name in `batch`, or for a control with effects "
+            "in negative_controls.tsv"
         )
     return notes
 
