@@ -15,6 +15,7 @@ from helpers import public
 
 from anchorscreen import InputError, read
 from anchorscreen.data.dataset import open_dataset
+from anchorscreen.data.neighbours import neighbour_pairs
 from anchorscreen.io.result_tables import write_table
 from anchorscreen.io.store import read_relative
 from anchorscreen.settings.reading import Reading
@@ -269,7 +270,7 @@ def test_cell_ranger_1(saved):
 def test_an_antibody_leaves_its_gene_the_name(saved):
     saved("%%MatrixMarket matrix coordinate integer general\n3 1 1\n1 1 4\n", "x/matrix.mtx")
     saved("A-1\n", "x/barcodes.tsv")
-    rows = "E1\tCD4\tGene Expression\nE2\tMYC\tGene Expression\nCD4\tCD4\tAntibody Capture\n"
+    rows = "E1\tCD4\tGene Expression\nE2\tMYC\tGene Expression \nCD4\tCD4\tAntibody Capture\n"
     folder = saved(rows, "x/features.tsv").parent
     found = read(folder, sample_sheet=saved("cell,gene\nA-1,CD4\n"))
     assert (list(found.var_names), labels_of(found)) == (["CD4", "MYC"], ["CD4"])
@@ -321,3 +322,9 @@ anchorscreen.read({str(path)!r})"""
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "InputError" in done.stderr
     assert "this format is read whole" in done.stderr
+
+
+def test_coordinates_as_r_writes_them(saved):
+    bed = saved('"1"\t5\t9\t"A"\n"1"\t1e+05\t2e+05\t"B"\n"1"\t3e+05\t4e+05\t"C"\n', "a.bed")
+    pairs = neighbour_pairs(pd.DataFrame(index=list("ABC")), str(bed), 1)
+    assert sorted(map(tuple, pairs)) == [(0, 1), (1, 0), (1, 2), (2, 1)]

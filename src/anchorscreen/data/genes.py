@@ -9,6 +9,7 @@ import pandas as pd
 import scipy.sparse
 
 from anchorscreen.errors import InputError, nearest, some
+from anchorscreen.io.conventions import column_key
 from anchorscreen.io.raw import names
 from anchorscreen.settings.reading import Reading
 
@@ -91,7 +92,8 @@ def name_genes(var: pd.DataFrame, reading: Reading, aliases: Synonyms) -> Genes:
         raise InputError(f"gene number {np.argmax(final == '') + 1} has no name.")
     notes, keep = [], np.ones(len(var), dtype=bool)
     kinds = var.get("feature_types", var.get("feature_type", pd.Series())).astype(str).to_numpy()
-    if "Gene Expression" in kinds and not (keep := kinds == "Gene Expression").all():
+    is_gene = np.array([column_key(kind) == "gene_expression" for kind in kinds], dtype=bool)
+    if is_gene.any() and not (keep := is_gene).all():
         notes.append(f"dropped: {(~keep).sum()} features of type {some(np.unique(kinds[~keep]))}")
     if (aside := keep & given.isin(reading.annotations)).any():
         keep = keep & ~aside

@@ -67,7 +67,9 @@ def _from_file(var: pd.DataFrame, path: Path) -> pd.DataFrame:
     with reading_file(path), xopen(path, "rt", encoding="utf-8-sig", threads=0) as file:
         rows = (line.rstrip("\r\n").split("\t") for line in file if not line.startswith("#"))
         if ".bed" in map(str.lower, path.suffixes):
-            genes = [(r[0], int(r[1]), [r[3]]) for r in rows if len(r) > 3 and r[1].isdigit()]
+            # R quotes names and writes 1e+05. A header has no number.
+            cells = ([cell.strip('" ') for cell in row] for row in rows if len(row) > 3)
+            genes = [(r[0], int(float(r[1])), [r[3]]) for r in cells if r[1][:1].isdigit()]
         else:
             genes = [
                 (r[0], int(r[3]), _gff_names(r[8]))

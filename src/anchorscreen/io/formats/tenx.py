@@ -8,6 +8,7 @@ import scipy.io
 import scipy.sparse
 
 from anchorscreen.errors import InputError, some
+from anchorscreen.io.formats.grid import read_rows
 from anchorscreen.io.raw import Matrix, Raw, names
 from anchorscreen.settings.reading import Reading
 
@@ -59,10 +60,8 @@ def read_mtx(path: Path, reading: Reading) -> Raw:
     def listing(*stems: str) -> pd.DataFrame:
         for name in (f"{prefix}{stem}.tsv{ending}" for stem in stems for ending in (".gz", "")):
             if (file := path.with_name(name)).exists():
-                return pd.read_csv(
-                    file, sep="\t", header=None, dtype=str, na_filter=False,
-                    encoding=reading.encoding,
-                )  # fmt: skip
+                rows = [[cell.strip() for cell in row] for _, row in read_rows(file, reading)]
+                return pd.DataFrame(rows or [[""]]).fillna("")
         raise InputError(f"{prefix}{stems[0]}.tsv is missing beside the matrix.")
 
     barcodes, features = listing("barcodes"), listing("features", "genes")
