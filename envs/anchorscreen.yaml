@@ -6,6 +6,7 @@ dependencies:
   - pip
   - pip:
       - anndata==0.12.19
+      - bokeh==3.9.2
       - h5py==3.16.0
       - jinja2==3.1.6
       - joblib==1.6.0
@@ -14,8 +15,6 @@ dependencies:
       - numba==0.68.1
       - numpy==2.4.6
       - pandas==2.3.3
-      - plotly==7.3.0
-      - pooch==1.9.0
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4

@@ -14,7 +14,7 @@ from anchorscreen.validation.tally import read_tallies
 
 def main(
     folder: Path, dataset: Path, design: Path, download: Path | None, tallies: list[Path],
-    settings: Settings, threads: int, out: Path,
+    settings: Settings, indexed: int, threads: int, out: Path,
 ) -> None:  # fmt: skip
     """Score the held-out pairs, judge them, predict the untried genes, and write the report."""
     plan = read_plan(design, settings)
@@ -26,7 +26,8 @@ def main(
         downloaded_file(folder, download),
     )
     with serial_blas(), atomic_folder(out) as staging:
-        conclude(folder.name, study, plan, read_tallies(tallies), source).write(staging)
+        results = conclude(folder.name, study, plan, read_tallies(tallies), source, bool(indexed))
+        results.write(staging)
 
 
 run(main)

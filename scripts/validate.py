@@ -7,11 +7,11 @@ from anchorscreen.parallel import serial_blas, worker_count
 from anchorscreen.pipeline.job import memory_limit, run
 
 
-def main(folder: Path, settings: Settings, threads: int, out: Path) -> None:
+def main(folder: Path, settings: Settings, indexed: int, threads: int, out: Path) -> None:
     """Load, fit and conclude in one job, as `anchorscreen.validate` does."""
     workers, limit = worker_count(threads), memory_limit(settings)
     with serial_blas():
-        results = validate_in_memory(folder.name, None, settings, workers, limit)
+        results = validate_in_memory(folder.name, None, settings, workers, limit, bool(indexed))
         with atomic_folder(out) as staging:
             results.write(staging)
 

@@ -81,7 +81,7 @@ def test_check_shows_how_a_file_was_read():
         "14, of which 10 are measured",
         "'MYC_enh'",
         "raw counts",
-        "10 of 10 go down",
+        "10 of 10 clearly go down",
         "GB for the largest job",
     ):
         assert part in text

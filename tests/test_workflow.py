@@ -130,6 +130,7 @@ def test_more_chunks_than_genes_in_a_config_of_two_datasets(tmp_path):
     assert len(scores(tmp_path / "results/whole", "hidden_icp"))
     assert_same_scores(tmp_path / "results/whole", tmp_path / "results/in chunks")
     assert 'href="./in%20chunks/report.html"' in (tmp_path / "results/index.html").read_text()
+    assert 'href="../index.html"' in (tmp_path / "results/whole/report.html").read_text()
     assert not (tmp_path / "results/demo").exists()
 
 

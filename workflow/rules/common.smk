@@ -47,6 +47,7 @@ WORK = HERE / "work/{screen}"
 SHARED = OUT / ".anchorscreen"
 ENVIRONMENT = "../../envs/anchorscreen.yaml"
 USES_CONDA = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
+INDEXED = len(DATASETS) > 1 or has_our_index(OUT)
 MAIN_RESULTS = ["summary.tsv", "curves.png", "report.html", "provenance.json"]
 SHIFTS = ["shifts.tsv", "shifts.png", "shifts.pdf"]
 SHIFTS_KEY = digest([code_digest(), CONFIG.seed])
@@ -123,6 +124,10 @@ def settings(wildcards, threads):
 
 def folder(wildcards, threads):
     return str(layout(wildcards).folder)
+
+
+def indexed(wildcards, threads):
+    return int(INDEXED)
 
 
 def need(resource, stage=None):

@@ -48,10 +48,12 @@ rule conclude:
         script=script("conclude.py"),
         settings=settings,
         folder=folder,
+        indexed=indexed,
     shell:
         "{params.script} --folder {params.folder:q} --dataset {input.dataset:q}"
         " --design {input.design:q} --download {input.download:q} --tallies {input.tallies:q}"
-        " --settings {params.settings:q} --threads {threads} --out {output:q} 2> {log:q}"
+        " --settings {params.settings:q} --indexed {params.indexed} --threads {threads}"
+        " --out {output:q} 2> {log:q}"
 
 
 # In place of `load`, `fit` and `conclude`, for a table so small that starting them is most of the work.
@@ -74,6 +76,7 @@ rule validate:
         script=script("validate.py"),
         settings=settings,
         folder=folder,
+        indexed=indexed,
     shell:
         "{params.script} --folder {params.folder:q} --settings {params.settings:q}"
-        " --threads {threads} --out {output:q} 2> {log:q}"
+        " --indexed {params.indexed} --threads {threads} --out {output:q} 2> {log:q}"

@@ -20,6 +20,7 @@ def validate_in_memory(
     settings: Settings,
     workers: int,
     limit_gb: float | None,
+    indexed: bool = False,
 ) -> Results:
     with ExitStack() as opened:
         dataset = open_source(adata, settings, opened, limit_gb)
@@ -32,4 +33,4 @@ def validate_in_memory(
     tallies: Tallies = {}
     for group in plan.groups:
         tallies |= fit_subsamples(study, group, plan.tasks(group))
-    return conclude(name, study, plan, tallies)
+    return conclude(name, study, plan, tallies, indexed=indexed)
