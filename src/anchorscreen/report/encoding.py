@@ -31,4 +31,5 @@ def rounded(cell: Any) -> Any:
         return cell
     if cell - cell != 0:
         return None
-    return int(cell) if cell.is_integer() else float(f"{cell:.{SHOWN_DIGITS}g}")
+    near = cell if cell.is_integer() else float(f"{cell:.{SHOWN_DIGITS}g}")
+    return int(near) if near.is_integer() else near

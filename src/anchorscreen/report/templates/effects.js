@@ -5,7 +5,7 @@ const CHANGE_COLOURS = ["#2166ac", "#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7", "
 const CELL = { width: 13, height: 16, labels: 190 }; // pixels
 
 const targetTable = new Table("targets", {
-  "Target": "perturbation", "Responses": "responses", "Up": "up", "Down": "down", "Strongest": "largest", ...OWN_GENE,
+  "Target": "perturbation", "Responses": "responses", "Up": "up", "Down": "down", ...OWN_GENE, "Strongest": "largest",
 }, opensGene("perturbation"));
 
 panel(["target"], (query) =>

@@ -14,7 +14,7 @@ const geneTables = {
   movers: new Table("movers", { "Perturbation": "cause", ...MEASURED }, opensGene("cause")),
   causes: new Table("causes", { "Cause": "cause", ...PREDICTED }, opensGene("cause")),
   regulators: new Table("regulators", {
-    "Regulator": "cause", "Methods that list it": "methods", "The surest": "method", "Frequency": "frequency", "Slope": "coefficient",
+    "Regulator": "cause", "Methods agreeing": "methods", "The surest": "method", "Frequency": "frequency", "Slope": "coefficient",
     "Least q-value": "qvalue",
   }, opensGene("cause")),
 };

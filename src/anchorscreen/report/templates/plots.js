@@ -5,6 +5,7 @@
 
 const INK = "#1c2329", GREY = "#9aa4ad", PALE = "#dddddd", BLUE = "#0072B2", ORANGE = "#E69F00", RED = "#D55E00";
 const SAVED = { width: 900, margin: 170 }; // pixels; the margin is for the title and the legend
+const POWERS_OF_TEN = [1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.1, 1];
 // On a screen that can be touched, dragging must scroll the page.
 const ZOOMS = matchMedia("(min-width: 700px)").matches && !matchMedia("(any-pointer: coarse)").matches;
 const field = (name, width) => ({ field: name, ...(width && { transform: new Bokeh.Jitter({ width }) }) });
@@ -29,7 +30,7 @@ function build({ x, y, layers, height = 360, finish }, size) {
   });
   for (const [axis, [drawn]] of [[x, figure.xaxes], [y, figure.yaxes]]) {
     drawn.setv({ axis_label: axis.label ? plainText(axis.label) : null, axis_label_text_font_style: "normal", minor_tick_line_color: null });
-    if (axis.log) drawn.formatter = new Bokeh.BasicTickFormatter();
+    if (axis.log) drawn.setv({ ticker: new Bokeh.FixedTicker({ ticks: POWERS_OF_TEN }), formatter: new Bokeh.PrintfTickFormatter({ format: "%g" }) });
     if (axis.counts) drawn.ticker = new Bokeh.BasicTicker({ min_interval: 1 });
     if (!axis.names) continue;
     drawn.ticker = new Bokeh.FixedTicker({ ticks: [...axis.names.keys()] });

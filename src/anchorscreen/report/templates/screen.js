@@ -4,7 +4,7 @@ const targets = records(part("targets"));
 // The colours of Okabe and Ito, which suit colour-blind readers.
 const BATCH_COLOURS = [BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", RED, "#F0E442", "#000000"];
 const OWN_GENE = {
-  "Samples": "samples", "Own change": "own_change", "Share of mRNA left": "own_ratio", "Worked": "worked",
+  "Samples": "samples", "Own change": "own_change", "mRNA left": "own_ratio", "Worked": "worked",
 };
 
 function drawKnockdown() {

@@ -14,7 +14,7 @@ const trueInTop = (top) => ({
 const summaryTable = new Table("summary", {
   "Method": "method", "Average precision": withInterval("average_precision", "ap_low", "ap_high"),
   "Shuffled causes": "ap_shuffled", "p": "p_shuffled", "Beats chance": "beats_chance", "Beats prior": "beats_prior",
-  "True in top 10": trueInTop(10), "top 100": trueInTop(100), "top 1,000": trueInTop(1000),
+  "True in top\u00a010": trueInTop(10), "in top\u00a0100": trueInTop(100), "in top\u00a01,000": trueInTop(1000),
 });
 const measuresTable = new Table("measures", {
   "Method": "method", "AUROC": "auroc", "AUROC by response": "auroc_by_response", "R² over the mean": "r2_over_mean",
