@@ -8,6 +8,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from anchorscreen.files import atomic
@@ -17,6 +18,7 @@ from anchorscreen.validation.truth import RULES
 _STYLE: Any = {
     "font.size": 8, "axes.titlesize": 8, "axes.spines.top": False, "axes.spines.right": False,
     "lines.linewidth": 1.2, "pdf.fonttype": 42, "text.parse_math": False, "legend.frameon": False,
+    "axes.unicode_minus": False,
 }  # fmt: skip
 _ONE_AND_A_HALF_COLUMNS = (5.0, 3.4)  # inches, of a journal's page
 # The axes end here. Further down a ranking every method runs parallel to a random order.
@@ -84,7 +86,13 @@ def draw_shifts(errors: pd.DataFrame) -> Figure:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    undated = {"CreationDate": None} if path.suffix == ".pdf" else None
-    with matplotlib.rc_context(_STYLE), atomic(path) as partial:
-        figure.savefig(partial, dpi=300, metadata=undated)
+    is_pdf, texts = path.suffix == ".pdf", figure.findobj(Text)
+    # A PDF's own Helvetica is five times as quick as embedding a font, but has only Latin letters.
+    helvetica = is_pdf and all(text.get_text().isascii() for text in texts)
+    for text in texts:  # the two fonts have different names for their plain weight
+        if text.get_fontweight() != "bold":
+            text.set_fontweight("medium" if helvetica else "normal")
+    style: Any = _STYLE | {"pdf.use14corefonts": helvetica}
+    with matplotlib.rc_context(style), atomic(path) as partial:
+        figure.savefig(partial, dpi=300, metadata={"CreationDate": None} if is_pdf else None)
     figure.set_layout_engine("none")  # laying it out again would be half the next save's time

@@ -117,12 +117,13 @@ def _best_of_each_gene(table: pd.DataFrame, roles: list[str]) -> pd.DataFrame:
 
 def _best_regulators(edges: pd.DataFrame) -> pd.DataFrame:
     """Each pair once, with the figures of the method that is surest of it."""
-    pair, surest = ["cause", "response"], {"frequency": False, "methods": False, "pvalue": True}
+    pair = ["cause", "response"]
     by_pair = edges.groupby(pair)
     edges = edges.assign(
-        methods=by_pair.transform("size"), qvalue=by_pair["qvalue"].transform("min")
-    )
-    edges = edges.sort_values(list(surest), ascending=list(surest.values()), kind="stable")
+        methods=by_pair.transform("size"),
+        qvalue=by_pair["qvalue"].transform("min"),
+        steepness=edges["coefficient"].abs(),
+    ).sort_values(["frequency", "methods", "steepness"], ascending=False, kind="stable")
     shown = edges[[*pair, "method", "methods", "frequency", "coefficient", "qvalue"]]
     return _best_of_each_gene(shown.drop_duplicates(pair), ["response"])
 

@@ -18,14 +18,14 @@ def measured_responses(results: Contents) -> pd.DataFrame:
     rows, genes = np.nonzero(results.responds)
     z = effects.change[rows, genes] / effects.spread[genes]
     order = np.argsort(-np.abs(z), kind="stable")
-    rows, genes = rows[order], genes[order]
+    pairs: Any = rows[order], genes[order]
     return pd.DataFrame(
         {
-            "cause": pd.Categorical.from_codes(rows, screen.perturbations),
-            "response": pd.Categorical.from_codes(genes, screen.genes),
-            "change": effects.change[rows, genes],
+            "cause": pd.Categorical.from_codes(pairs[0], screen.perturbations),
+            "response": pd.Categorical.from_codes(pairs[1], screen.genes),
+            "change": effects.change[pairs],
             "z": z[order],
-            "qvalue": effects.qvalue[rows, genes] if effects.tested else np.nan,
+            "qvalue": effects.qvalues(pairs) if effects.tested else np.nan,
         }
     )
 
