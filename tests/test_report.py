@@ -156,7 +156,7 @@ def rows_of(table, truth="differential", pairs="all"):
 def test_the_scatter_is_a_fair_sample_with_the_means_of_all_cells(page, results):
     page.select_option("#method", "correlation")
     choose_pair(page, "g4", "h0")
-    cells = results.dataset.obs.assign(y=results.dataset[:, "h0"].X.ravel())
+    cells = results.dataset.obs.assign(y=results.dataset.to_df()["h0"])
     controls = cells[cells["environment"] == "observational"]
     lanes = controls.groupby("lane", observed=True)["y"].mean().to_dict()
     cells["y"] += controls["y"].mean() - cells["lane"].astype(str).map(lanes)
@@ -442,7 +442,7 @@ def test_the_five_questions_are_answered_from_the_tables(page, results):
     ]
     assert all(map(str.__contains__, page.locator("h2").all_inner_texts(), questions))
     checks = page.inner_text("#screen")
-    assert "1 target failed: g7" in checks and re.search("1 target is thin.*: g8", checks)
+    assert "1 target failed: g7" in checks and re.search("1 perturbation is thin.*: g8", checks)
     assert re.search(r"1 of \d+ do.*: g3-1\.", checks) and "2 batches, by lane" in checks
     assert shown(page, "batches")["Controls"].astype(int).sum() == 800
     assert len(shown(page, "negative-controls")) == len(results.negative_controls) > 0

@@ -21,8 +21,8 @@ PAIR_MEANINGS = {
     "picked for being regulators, which can flatter a method",
     "no_neighbours": "without genes that lie side by side on a chromosome, where perturbing one "
     "can disturb the other or its probe",
-    "every_target": "also the targets whose own gene was not measured, which only some methods can "
-    "score",
+    "every_target": "every target with every other gene, though only some methods can score a "
+    "target that was not measured",
 }
 
 

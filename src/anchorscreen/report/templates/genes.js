@@ -5,7 +5,7 @@ const names = [...new Set([...targets.map((row) => row.perturbation), ...about.g
 const MEASURED = { "Change": "change", "z": "z", "q-value": "qvalue" };
 const PREDICTED = {
   "Direction": "direction", "Expected change": "expected_change", "Precision": withInterval("precision", "precision_low", "precision_high"),
-  "With any cause": "precision_blind", "Direction right": "direction_right", "Neighbours": "neighbours", "Like": "like", "Shared": "shared",
+  "With any cause": "precision_blind", "Direction right": "direction_right", "Like": "like", "Shared": "shared", "Neighbours": "neighbours",
 };
 
 const geneTables = {
