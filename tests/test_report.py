@@ -225,7 +225,13 @@ def test_the_whole_page_works_by_keyboard(page):
 
     page.locator("#pairs th button").nth(4).focus()
     pairs = shown(page, "pairs")
-    for key, row in [("Tab", 0), ("ArrowDown", 1), ("PageDown", 11), ("End", len(pairs) - 1), ("Home", 0)]:
+    for key, row in [
+        ("Tab", 0),
+        ("ArrowDown", 1),
+        ("PageDown", 11),
+        ("End", len(pairs) - 1),
+        ("Home", 0),
+    ]:
         page.keyboard.press(key)
         assert page.inner_text("tr:focus td >> nth=0") == str(row + 1)
         assert page.text_content("#scatter figcaption") == " → ".join(pairs.iloc[row, 1:3])
