@@ -9,7 +9,15 @@ from pathlib import Path
 
 QUICK = ["genes", "estimators", "reading", "validation", "commands", "competitors", "prediction"]
 LONG = ["protocol", "cells", "scaling", "cell_defaults"]
-LONG += ["calibration", "genotypes", "anchors", "error_rates", "subsamples", "report"]
+LONG += [
+    "prediction_parts",
+    "calibration",
+    "genotypes",
+    "anchors",
+    "error_rates",
+    "subsamples",
+    "report",
+]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,5 +1,6 @@
 """From the fit on all the data to the predictions: a run's files, and what `predict` returns."""
 
+import warnings
 from typing import Any
 
 import anndata
@@ -12,6 +13,7 @@ from anchorscreen.core.plan import Plan
 from anchorscreen.core.study import Study
 from anchorscreen.data.design import ALL_DATA
 from anchorscreen.errors import InputError, some
+from anchorscreen.knowledge.model import COEXPRESSION, CONNECTEDNESS
 from anchorscreen.knowledge.reasons import source_weights
 from anchorscreen.methods.shared.edges import Edges
 from anchorscreen.methods.shared.fold import TrainingFold
@@ -75,6 +77,7 @@ def _untried_files(
     causes = forecaster.genes.append([asked, among]).unique()
     if not (able := forecaster.able(causes)).all():
         notes.append(f"predictions: {method.name} cannot score {some(causes[~able])}: not measured")
+    notes += _unknown_notes(study, causes[able])
     causes = causes[able & ~causes.isin(study.screen.targets)]
     wanted = forecaster.genes.isin(to_move) | to_move.empty
     explained = method.stacks or method is SIMILARITY
@@ -88,12 +91,22 @@ def _untried_files(
     return found.pairs, files | {"knowledge.tsv": _sources_table(study, fold)}
 
 
+def _unknown_notes(study: Study, causes: pd.Index) -> list[str]:
+    unknown = study.knowledge.unknown(causes)
+    return [
+        f"predictions: nothing is known of {some(unknown)}, which get a generic profile"
+    ] * bool(unknown)
+
+
 def _sources_table(study: Study, fold: TrainingFold) -> pd.DataFrame:
     screen, model = study.screen, fold.similarity
     measured = int(screen.genes.isin(screen.targets).sum())
-    own = (model.source_names[-1], "this screen", "", measured, len(fold.screen.genes))
     coverage = study.knowledge.coverage
-    table = pd.DataFrame([*coverage.itertuples(index=False), own], columns=coverage.columns)
+    rows = list(coverage.itertuples(index=False))
+    if CONNECTEDNESS in model.source_names[len(rows) :]:
+        rows.append((CONNECTEDNESS, "derived", "", len(screen.targets), len(screen.genes)))
+    rows.append((COEXPRESSION, "this screen", "", measured, len(fold.screen.genes)))
+    table = pd.DataFrame(rows, columns=coverage.columns)
     return table.assign(weight=source_weights(model).astype(float).round(4))
 
 
@@ -139,7 +152,10 @@ def predict_profiles(study: Study, plan: Plan, causes: list[str]) -> anndata.Ann
     forecaster = Forecaster(variant, fold_scores(study, plan, tallies, ALL_DATA), share)
     profiles = forecaster.profiles(names)
     if len(names) < len(causes):
-        profiles = profiles[numbers].copy()
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of repeated names
+            profiles = profiles[numbers].copy()
     profiles.obs_names = causes  # as they were asked for
-    profiles.uns["notes"] = [*study.knowledge.notes, *forecaster.fold.notes]
+    for note in (unknown := _unknown_notes(study, names)):
+        warnings.warn(note, stacklevel=3)
+    profiles.uns["notes"] = [*study.knowledge.notes, *unknown, *forecaster.fold.notes]
     return profiles

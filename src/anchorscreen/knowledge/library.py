@@ -62,6 +62,15 @@ class Knowledge:
     def vectors(self, genes: pd.Index) -> list[Vectors]:
         return [rows_of(s.vectors, r) for s, r in zip(self.sources, self.rows(genes), strict=True)]
 
+    def connections(self, genes: pd.Index) -> np.ndarray:
+        """Genes by the sources of sets and networks: the logarithm of 1 + their number there."""
+        counts = [
+            np.diff(source.vectors.indptr)[rows] * (rows >= 0)
+            for source, rows in zip(self.sources, self.rows(genes), strict=True)
+            if source.terms is not None
+        ]
+        return np.log1p(np.reshape(counts, (len(counts), len(genes))).T, dtype=np.float32)
+
     def same_pairs(self, causes: pd.Index, genes: pd.Index) -> list[np.ndarray]:
         """For each other screen, its z of these pairs, or NaN."""
         found = []
@@ -75,19 +84,21 @@ class Knowledge:
                 found.append(values)
         return found
 
-    def spelling(self, genes: Iterable[str], setting: str) -> pd.Index:
+    def unknown(self, genes: Iterable[str]) -> list[str]:
+        """Those that neither the screen nor any source has."""
+        genes = list(genes)
+        known = np.any([np.full(len(genes), False), *(r >= 0 for r in self.rows(genes))], axis=0)
+        return [
+            g for g, k in zip(genes, known, strict=True) if not k and not self.names.in_screen(g)
+        ]
+
+    def spelling(self, genes: list[str], setting: str) -> pd.Index:
         """Genes that the user named, by the screen's names for them where it has any."""
-        genes = [str(gene) for gene in genes]
-        own = [self.names.in_screen(gene) for gene in genes]
-        known = np.any([pd.notna(own), *(rows >= 0 for rows in self.rows(genes))], 0)
-        if not known.all():
+        if genes and self.unknown(genes) == genes:
             raise InputError(
-                f"{setting}: neither the screen nor its `knowledge` has "
-                f"{some(np.array(genes)[~known])}."
+                f"{setting}: neither the screen nor its `knowledge` has {some(genes)}."
             )
-        first = {self.names.key(gene): gene for gene in reversed(genes)}
-        spelt = [name or first[self.names.key(gene)] for name, gene in zip(own, genes, strict=True)]
-        return pd.Index(spelt, dtype=object)
+        return pd.Index([self.names.spelt(gene) for gene in genes], dtype=object)
 
     def named_genes(self, settings: Prediction) -> list[pd.Index]:
         """Those of `predict_for`, `next_among` and `next_to_move`."""

@@ -21,7 +21,7 @@ from anchorscreen.knowledge.regression import ScatteredPairs, Smoother, product
 from anchorscreen.knowledge.sizes import comparable, damped, is_scattered, strong_effect
 from anchorscreen.spans import spread_out
 
-COEXPRESSION = "co-expression"
+CONNECTEDNESS, COEXPRESSION = "connectedness", "co-expression"
 _COEXPRESSED_VALUES, _COEXPRESSED_SAMPLES = 4_000_000, 1000  # whichever allows more samples
 # How responses borrow in a scattered table: the variance that they share through knowledge,
 # through their training data and all alike, and the factors that carry it. Chosen on splits of
@@ -48,11 +48,16 @@ class SimilarityModel:
         self.knowledge, self._workers, self._genes = knowledge, workers, samples.genes
         rows = effects.of_causes[effects.is_trans[effects.of_causes].any(axis=1)]
         self.causes = effects.screen.perturbations[rows]
-        self._coexpression = unit_rows(np.nan_to_num(coexpressed_values(samples)).T)
+        self._coexpression = unit_rows(np.nan_to_num(_coexpressed_values(samples)).T)
+        # Genes with many partners and terms tend to do more, whichever those are.
+        counts = knowledge.connections(self.causes)
+        self._usual_counts = column_means(counts)
+        variance = column_means((counts - self._usual_counts) ** 2)
+        self._count_scale = np.where(variance > 1e-6, np.sqrt(variance * len(variance)), np.inf)
         self.sources = self.vectors(self.causes)
 
         self.spread, z = comparable(effects, rows)
-        signed = damped(z, strong_effect(z))
+        signed = damped(z)
         tables = [signed**2, (effects.trans[rows] / self.spread).astype(np.float32)]
         self._scattered = is_scattered(z)
         self._means = [_means(table, _MEAN_PAIRS * self._scattered) for table in tables]
@@ -68,17 +73,19 @@ class SimilarityModel:
         self.smoother = Smoother(self.kernel, self.sources, strength, workers)
 
     def vectors(self, genes: pd.Index) -> list[Vectors]:
-        """Each source's, with co-expression last."""
+        """For each of `source_names`."""
+        counts = (self.knowledge.connections(genes) - self._usual_counts) / self._count_scale
         own = rows_of(self._coexpression, self._genes.get_indexer(genes))
-        return [*self.knowledge.vectors(genes), own]
+        return [*self.knowledge.vectors(genes), *[counts.astype(np.float32)] * self._counted, own]
+
+    @property
+    def _counted(self) -> bool:
+        return len(self._usual_counts) > 0
 
     @property
     def source_names(self) -> list[str]:
-        return [*(source.name for source in self.knowledge.sources), COEXPRESSION]
-
-    @property
-    def mean_size(self) -> np.ndarray:
-        return self._means[0]
+        given = [source.name for source in self.knowledge.sources]
+        return [*given, *[CONNECTEDNESS] * self._counted, COEXPRESSION]
 
     @property
     def deviations(self) -> np.ndarray:
@@ -90,7 +97,10 @@ class SimilarityModel:
         weights, variance = self.smoother.weights(vectors)
         if self._scattered:
             covariance = self.kernel.between(vectors, self.sources, self._workers) * self._boost
-            parts = [pairs.predict(covariance) for pairs in self._pairs]
+            parts = [
+                (one.predict(covariance) + other.predict(covariance)) / 2
+                for one, other in self._pairs
+            ]
         else:
             parts = [product(weights, table, self._workers) for table in self._filled]
         layers = zip(self._means, self._transfer.predict(causes), parts, strict=True)
@@ -114,7 +124,11 @@ class SimilarityModel:
         return float(1 / max(self.kernel.diagonal(self.sources).mean(), measured))
 
     @cached_property
-    def _pairs(self) -> list[ScatteredPairs]:
+    def _pairs(self) -> list[list[ScatteredPairs]]:
+        """For the sizes and the changes, a fit without the responses' own data and one with them.
+
+        The second alone would trust a response's few pairs twice, so the two are averaged.
+        """
         covariance = self.kernel.between(self.sources, self.sources, self._workers) * self._boost
         alike = np.ones((len(self._genes), 1), dtype=np.float32)
         vectors = [scipy.sparse.csr_array(v) for v in self.knowledge.vectors(self._genes)]
@@ -127,11 +141,14 @@ class SimilarityModel:
             known *= (_BY_KNOWLEDGE / (np.square(known).sum(axis=1).mean() or 1)) ** 0.5
         smoothed = covariance @ np.nan_to_num(self.deviations)
         by_data = unit_rows(leading_components((smoothed - smoothed.mean(axis=0)).T, _DATA_FACTORS))
-        # A strong cause moves all its responses, but each in the way of its own kind.
-        shared = [alike * _ALL_ALIKE**0.5, by_data * _BY_DATA**0.5]
+        # A strong cause moves all its responses, but not all one way.
+        bases = [np.hstack([known, alike * variance**0.5]) for variance in (_ALL_ALIKE, 0)]
         return [
-            ScatteredPairs(covariance, table, np.hstack([known, more]))
-            for table, more in zip(self._tables, shared, strict=True)
+            [
+                ScatteredPairs(covariance, table, r)
+                for r in (base, np.hstack([base, by_data * _BY_DATA**0.5]))
+            ]
+            for table, base in zip(self._tables, bases, strict=True)
         ]
 
 
@@ -179,7 +196,7 @@ def _means(table: np.ndarray, added: int) -> np.ndarray:
     return ((totals + added * overall) / np.maximum(counts + added, 1)).astype(np.float32)
 
 
-def coexpressed_values(samples: Screen) -> np.ndarray:
+def _coexpressed_values(samples: Screen) -> np.ndarray:
     """Some samples by genes, centred, with NaN where the sample perturbs the gene."""
     most = max(_COEXPRESSED_VALUES // len(samples.genes), _COEXPRESSED_SAMPLES)
     rows = spread_out(np.arange(len(samples.obs)), most)

@@ -22,6 +22,7 @@ class Names:
                 rows = [row for _, row in read_rows(Path(reading.aliases), reading)]
         self._genes = name_genes(var, Reading(duplicates="mean"), alias_table(rows))
         self._keys: dict[str, str] = {}
+        self._asked: dict[str, str] = {}
         self.targets = list(targets)
         self._in_screen = {self.key(name): name for name in [*self.targets, *var.index]}
 
@@ -35,6 +36,10 @@ class Names:
     def in_screen(self, name: str) -> str | None:
         """The screen's own name for a gene that it measures or perturbs."""
         return self._in_screen.get(self.key(name))
+
+    def spelt(self, name: str) -> str:
+        """The screen's name for the gene, or else the one by which it was first asked for."""
+        return self.in_screen(name) or self._asked.setdefault(self.key(name), name)
 
     def count(self, names: Iterable[str]) -> int:
         """How many of the screen's genes and targets are among `names`."""

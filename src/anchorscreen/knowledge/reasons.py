@@ -51,7 +51,8 @@ def reasons(
 
 def shared_terms(model: SimilarityModel, causes: pd.Index, others: pd.Index) -> np.ndarray:
     """For each pair of genes, the sources that liken them the most, each with its leading term."""
-    terms = [*(source.terms for source in model.knowledge.sources), None]
+    terms = [source.terms for source in model.knowledge.sources]
+    terms += [None] * (len(model.source_names) - len(terms))
     amounts, texts = [], []
     parts = zip(
         model.source_names, terms, model.vectors(causes), model.vectors(others), strict=True

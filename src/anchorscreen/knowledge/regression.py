@@ -20,7 +20,7 @@ _BLOCK = 1024
 # For scattered pairs, relative to the noise: the variance of a response's own function of the
 # cause, and of what a cause does to like responses beyond what its relatives do. Both were chosen
 # on splits of PerturbQA's training targets.
-_OWN_FUNCTION, _UNLIKE_RELATIVES = 0.25, 1.0
+_OWN_FUNCTION, _UNLIKE_RELATIVES = 0.5, 1.0
 _STEPS = 15  # of conjugate gradients
 
 

@@ -1,7 +1,7 @@
 """The other methods, stacked.
 
 The training perturbations are cut into five parts, and each method predicts each part from the
-other four. Three regressions on those predictions learn how far to trust each method: a logistic
+other four. Three regressions on those predictions learn how far to trust each method: a Poisson
 one for whether a pair is true, a logistic one for which way it goes, and a non-negative linear one
 for its change. They are then applied to the methods' predictions from all the training data.
 """
@@ -37,7 +37,7 @@ def cost(size: Size, options: NoOptions) -> dict[str, Cost]:
 
 METHOD = Method(
     name="ensemble",
-    sentence="an ensemble that stacks the other methods' out-of-fold predictions by logistic "
+    sentence="an ensemble that stacks the other methods' out-of-fold predictions by Poisson "
     "regression",
     citations=("Wolpert DH (1992). Stacked generalization. Neural Networks 5:241.",),
     score="the chance that the pair is true, over that of an average training pair",

@@ -14,13 +14,13 @@ def network(predicted: pd.DataFrame, measured: pd.DataFrame, note: str) -> netwo
     """Both have the strongest pairs first. Each edge's `kind` says which it came from."""
     graph = networkx.DiGraph(note=_legible(note))
     for kind, table in (("predicted", predicted), ("measured", measured)):
-        for row in table.head(MOST_EDGES).to_dict("records"):
-            known = {
-                key: _legible(value)
-                for key, value in row.items()
-                if pd.notna(value) and value != ""
-            }
-            graph.add_edge(known.pop("cause"), known.pop("response"), kind=kind, **known)
+        table = table.head(MOST_EDGES)
+        text = {name: column.map(_legible) for name, column in table.select_dtypes(object).items()}
+        rows = table.assign(kind=kind, **text).to_numpy(object, na_value="").tolist()
+        titles = [*table.columns, "kind"]
+        for row in rows:
+            known = {key: value for key, value in zip(titles, row, strict=True) if value != ""}
+            graph.add_edge(known.pop("cause"), known.pop("response"), **known)
     networkx.set_node_attributes(graph, {gene: gene for gene in graph}, "name")
     return graph
 

@@ -10,12 +10,21 @@ from anchorscreen.knowledge.kernel import dots
 from anchorscreen.methods import correlation, response_prior, similarity
 from anchorscreen.methods.shared.edges import Edges
 from anchorscreen.methods.shared.fold import TrainingFold
-from anchorscreen.methods.stacking.links import Links
 
-# Not the linear baseline, whose fixed penalty makes it depend on the scale of the values.
+# The first is where the stack starts from. The linear baseline is left out, as its fixed penalty
+# makes it depend on the scale of the values.
 _PROFILE_METHODS = (similarity.METHOD, correlation.METHOD, response_prior.METHOD)
 
 Columns = dict[str, np.ndarray]  # each broadcasts to causes by genes; NaN where it cannot be had
+
+
+class Pairs(NamedTuple):
+    """`Features` of some pairs, with the columns along the last axis."""
+
+    evidence: np.ndarray
+    changes: np.ndarray
+    mean: np.ndarray
+    sd: np.ndarray
 
 
 class Features(NamedTuple):
@@ -24,16 +33,23 @@ class Features(NamedTuple):
     mean: np.ndarray
     sd: np.ndarray
 
+    def pairs(self, index: slice | np.ndarray) -> Pairs:
+        def taken(values: np.ndarray) -> np.ndarray:
+            return np.broadcast_to(values, self.sd.shape)[index]
+
+        tables = (np.stack([*map(taken, c.values())], -1) for c in (self.evidence, self.changes))
+        return Pairs._make([*tables, taken(self.mean), taken(self.sd)])
+
 
 def features(fold: TrainingFold, outer: TrainingFold, causes: pd.Index) -> Features:
     """`fold` perturbs none of `causes`. What uses no cause's own samples is from `outer`."""
     rows = fold.screen.genes.get_indexer(causes)
     measured, depth = rows >= 0, fold.effects.typical_own_change
-    evidence, changes, sd = {}, {}, np.empty(0)
+    evidence, changes, sd = {}, {}, np.zeros((len(causes), len(fold.mean_change)))
     for method in _PROFILE_METHODS:
         assert method.predict
         name, able = method.name, measured | method.scores_unmeasured
-        evidence[name], changes[name] = np.full((2, len(causes), len(fold.mean_change)), np.nan)
+        evidence[name], changes[name] = np.full((2, *sd.shape), np.nan)
         if able.any() and len(fold.screen.obs) > 1:
             own = method.predict(fold, causes[able], method.options())
             evidence[name][able], sd = own.score, sd if own.sd is None else own.sd
@@ -42,7 +58,8 @@ def features(fold: TrainingFold, outer: TrainingFold, causes: pd.Index) -> Featu
                 own.coefficient * depth if slopes else own.coefficient - fold.mean_change
             )
     for name, edges in fold.selections.items():
-        evidence[name] = _matrix(edges, edges.score, rows, fold)
+        # Squared, as most pairs are selected now and then by chance.
+        evidence[name] = _matrix(edges, edges.score, rows, fold) ** 2
         # Single precision hides the order in which jobs added the coefficients up.
         changes[name] = _matrix(edges, edges.coefficient, rows, fold).astype(np.float32) * depth
     evidence |= further_features(fold, outer, causes, changes)
@@ -56,11 +73,9 @@ def further_features(
     model, knowledge, genes = fold.similarity, fold.knowledge, fold.screen.genes
     rows = genes.get_indexer(causes)
     found = {
-        "usual size": model.mean_size,
         "usual change": fold.shared("usual change", lambda: column_means(abs(fold.effects.trans))),
         "expected z": np.abs(changes[similarity.METHOD.name] + fold.mean_change) / model.spread,
         "reverse effect": _reverse_z(outer, rows) ** 2,
-        "link": outer.shared("links", lambda: Links(outer.screen)).correlations(causes) ** 2,
     }
     if knowledge.sources:
         responses = outer.shared("responses' vectors", lambda: knowledge.vectors(genes))
