@@ -17,11 +17,12 @@ _HELD_BYTES = 2**29  # a larger matrix is streamed from disk
 _BLOCK_VALUES, _BYTES_PER_BLOCK_VALUE = 2**24, 30  # a block in hand, dense and in its copies
 _READING_SECONDS = 5e-8  # for each value, to parse, normalise and pool it
 _TESTING_SECONDS = 9e-8  # for each value, to rank it among the controls
-_CONTROL_COPIES = 3  # as read, by gene, and sorted in float64
+_CONTROL_COPIES = 2  # as read, and sorted by gene
 _BYTES_PER_EFFECT = 50  # its mean, change, error and p-value, and two working copies
 _FIT_SECONDS = 0.003  # of the Python around one fit
 # A tallied pair and its copies while summing, and how many a response collects, for each method.
 _BYTES_PER_TALLY, _TALLIES_PER_RESPONSE = 60, 240
+_SUMMED_SHARE = 0.25  # of those bytes, once a fold's tallies are summed
 _BYTES_PER_SCORE = 16  # a kept score and its coefficient
 _JUDGING = Cost(4e-7, 100)  # for each pair: seconds for a curve, and bytes for the ranking in hand
 _REPORT_SECONDS = 4
@@ -48,7 +49,7 @@ def estimate(plan: Plan, max_genes: int | None) -> Costs:
     fitted = 8 * design.fitted_samples * design.genes if design.pooled else cells
     effects = _BYTES_PER_EFFECT * design.targets * design.genes
     controls = _CONTROL_COPIES * design.stored_bytes * design.controls / design.samples
-    load = Cost(values * (_READING_SECONDS + _TESTING_SECONDS), 2 * cells + effects + controls)
+    load = Cost(values * (_READING_SECONDS + _TESTING_SECONDS), cells + effects + controls)
 
     genes = min(design.genes, max(max_genes or design.genes, design.perturbed_genes))
     whole = Size(design.fitted_samples, genes, design.causes, design.targets)
