@@ -67,7 +67,9 @@ def second_screen():
     header("GL261, ensemble", *MEASURES)
     for title, more in [("alone", []), ("with the irradiated screen", ["gl261_irradiated.h5ad"])]:
         knowledge = HUMAN + [GL261.with_name(name) for name in more]
-        summary = leading(GL261, methods="ensemble", knowledge=knowledge, subsamples=0)
+        summary = leading(
+            GL261, methods="ensemble", knowledge=knowledge, subsamples=0, max_genes=1500
+        )
         row(title, *summary.loc["ensemble", MEASURES])
 
 

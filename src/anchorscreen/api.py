@@ -124,6 +124,8 @@ def predict(
 
     names = [causes] if isinstance(causes, str) else [str(cause) for cause in causes]
     settings = _with_options(method, settings) | {"methods": [method], "pairs": "every_target"}
+    if not METHODS[method].gives_slopes:
+        settings["folds"] = 2  # none is used, so as few targets as possible are asked for
     adata, checked = _checked(data, settings | {"predict_with": None})
     with serial_blas(), speaking(False):
         with ExitStack() as opened:

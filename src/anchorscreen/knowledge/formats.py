@@ -32,9 +32,9 @@ def read_gmt(path: Path, encoding: str) -> Source:
     """A set on each line: its name, a description, and its genes, with tabs between them."""
     pairs = []
     with xopen(path, "rt", encoding=encoding, threads=0) as file:
-        for row in csv.reader(file, delimiter="\t"):
+        for row in (line.split("\t") for line in file):
             if len(row) > 2:
-                name, description, *genes = map(str.strip, row)
+                name, description, *genes = (cell.strip().strip('"') for cell in row)
                 # MSigDB puts an address in the place of the description.
                 described = description.lower() not in ("", "na") and "://" not in description
                 title = f"{description} ({name})" if described else name

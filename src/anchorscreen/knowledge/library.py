@@ -16,7 +16,7 @@ from anchorscreen.io.sources import COMPRESSIONS, format_suffix, is_hdf5, is_zar
 from anchorscreen.knowledge import formats, public, tables
 from anchorscreen.knowledge.kernel import Vectors, scaled_rows
 from anchorscreen.knowledge.names import Names
-from anchorscreen.knowledge.source import NETWORK, Source
+from anchorscreen.knowledge.source import NETWORK, SCREEN, Source
 from anchorscreen.settings.prediction import ORGANISMS, KnowledgeFile, Prediction, is_string_links
 from anchorscreen.settings.reading import Reading
 
@@ -188,6 +188,8 @@ def _read(entry: KnowledgeFile, names: Names, ontology: formats.Ontology | None)
         return formats.read_string(path)
     if is_hdf5(path) or is_zarr(path):
         return tables.read_matrix(path, entry.kind, reading, names)
+    if path.is_dir() and entry.kind != SCREEN:
+        raise InputError("this is a folder. List its files, or set `kind: screen` if it is one.")
     return tables.read_table(path, entry.kind, reading, names)
 
 

@@ -32,7 +32,9 @@ def gene_sets(genes: pd.Series, terms: pd.Series, weights: np.ndarray | None = N
     table = table[(table["gene"] != "") & (table["term"] != "") & (table["weight"].abs() > 0)]
     if table.empty:
         raise InputError("it lists no genes.")
-    (rows, names), (columns, titles) = pd.factorize(table["gene"]), pd.factorize(table["term"])
+    if np.isinf(table["weight"]).any():
+        raise InputError("a weight is infinite.")
+    (rows, names), (columns, titles) = _numbered(table["gene"]), _numbered(table["term"])
     # A pair that is listed twice counts once, by its greatest weight.
     order = np.argsort(-table["weight"].abs().to_numpy(), kind="stable")
     kept = order[~pd.Index((rows * len(titles) + columns)[order]).duplicated()]
@@ -42,9 +44,16 @@ def gene_sets(genes: pd.Series, terms: pd.Series, weights: np.ndarray | None = N
     return Source(SETS, names, unit_rows(scipy.sparse.csr_array((values, (rows, columns)))), titles)
 
 
+def _numbered(names: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Names that differ only in letter case are one, spelt as it first was."""
+    codes, distinct = pd.factorize(names)
+    merged = pd.factorize(distinct.str.upper())[0]
+    return merged[codes], distinct[np.unique(merged, return_index=True)[1]]
+
+
 def network(one: pd.Series, other: pd.Series, weights: np.ndarray | None = None) -> Source:
     """Each gene's set is itself and its neighbours, whichever way an edge points."""
-    weights = np.ones(len(one)) if weights is None else np.nan_to_num(weights)
+    weights = np.ones(len(one)) if weights is None else np.where(np.isnan(weights), 0, weights)
     genes = pd.unique(np.concatenate([one, other]))
     own = np.full(len(genes), np.abs(weights).max(initial=0))
     members, sets = np.concatenate([one, other, genes]), np.concatenate([other, one, genes])
@@ -55,6 +64,7 @@ def network(one: pd.Series, other: pd.Series, weights: np.ndarray | None = None)
 
 def features(table: pd.DataFrame) -> Source:
     """Genes by features, each standardised. A gap counts as the feature's mean."""
+    table = table[~table.index.str.lower().isin(["", "total", "sum", "mean", "average"])]
     table = table.replace([np.inf, -np.inf], np.nan).groupby(level=0, sort=False).mean()
     standard = ((table - table.mean()) / table.std().where(table.nunique() > 1)).fillna(0)
     vectors = standard.to_numpy(np.float32)

@@ -85,8 +85,8 @@ def _cells(
         numeric = np.array([kind.kind in "biuf" for kind in frame.dtypes])
         return pd.DataFrame(cells), numeric, lambda _, at: frame.iloc[:, at].to_numpy(float)
     grid = read_grid(path, reading)
-    # By the majority, so that a stray word among numbers is an error, not another kind of table.
-    numeric = grid.is_number[1:].sum(axis=0) > grid.is_text[1:].sum(axis=0)
+    # Generously, so that a stray word among numbers is an error, not another kind of table.
+    numeric = 4 * grid.is_number[1:].sum(axis=0) > grid.is_text[1:].sum(axis=0)
     text = pd.DataFrame(grid.cells.to_numpy(zero_copy_only=False).reshape(grid.shape))
     return text, numeric, lambda start, at: grid.numbers(np.arange(start, len(text)), at)
 
