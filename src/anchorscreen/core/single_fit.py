@@ -9,8 +9,10 @@ from anchorscreen.core.description import design_of
 from anchorscreen.core.fitting import fit_subsamples
 from anchorscreen.core.plan import sources, truth_rules, unmet_need, variants_of
 from anchorscreen.core.study import Study
-from anchorscreen.data.design import ALL_DATA
+from anchorscreen.data.design import ALL_DATA, Design
+from anchorscreen.data.screen import Screen
 from anchorscreen.errors import InputError, some
+from anchorscreen.io.raw import dense, row_blocks
 from anchorscreen.methods.shared.edges import Edges
 from anchorscreen.methods.shared.record import Method
 from anchorscreen.methods.shared.training import Training
@@ -41,12 +43,20 @@ def fit_method(study: Study, method: Method, causes: Iterable[str] | None) -> pd
     group = [variant] if method.select else stacked
     tasks = [(ALL_DATA, subsample) for subsample in range(settings.subsamples)]
     tallies = fit_subsamples(study, group, tasks) if group else {}
-    rule = truth_rules(design, settings)[0]
+    rule = truth_rules(_with_kind_of_values(design, study.screen), settings)[0]
     scores = FoldScores(
         fold, study.effects, tallies, stacked, rule, settings, study.workers, study.knowledge
     )
     blocks = scores.blocks(variant, fold.genes[is_wanted[fold.genes]])
     return _as_table(Edges.joined([block() for block in blocks]), genes)
+
+
+def _with_kind_of_values(design: Design, screen: Screen) -> Design:
+    """So that the ensemble learns the rule that `validate` would choose."""
+    blocks = (np.nan_to_num(dense(screen.matrix[span])) for span in row_blocks(screen.matrix))
+    calls = screen.relative and bool(np.isin(next(blocks), (-1, 0, 1)).all())
+    known = {"relative": screen.relative, "has_padj": screen.padj is not None, "holds_calls": calls}
+    return design.model_copy(update=known)
 
 
 def _as_table(edges: Edges, genes: pd.Index) -> pd.DataFrame:
