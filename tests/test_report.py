@@ -340,6 +340,17 @@ def test_at_phone_width_nothing_is_covered_and_a_swipe_scrolls(open_page, folder
     assert after[0] > before[0] + 100 and after[1] == before[1]
 
 
+def test_a_mouse_zooms_and_a_double_click_undoes_it(page):
+    plot = page.locator("#curves .canvas")
+    reach = "box => box.view.ready.then(() => box.view.model.x_range.end)"
+    whole = plot.evaluate(reach)
+    corners = {"source_position": {"x": 100, "y": 50}, "target_position": {"x": 250, "y": 250}}
+    plot.drag_to(plot, **corners, steps=4)
+    assert plot.evaluate(reach) < whole / 2
+    plot.dblclick()
+    assert plot.evaluate(reach) == whole
+
+
 def test_ranks_and_causalbench_follow_the_set_of_pairs(page, results):
     page.select_option("#method", "correlation")
     everywhere = shown(page, "causalbench")

@@ -48,7 +48,11 @@ function build({ x, y, layers, height = 360, finish }, size) {
     if (name) items.push(new Bokeh.LegendItem({ label: { value: name }, renderers: [renderer] }));
   }
   figure.add_tools(new Bokeh.HoverTool({ renderers: tipped, tooltips: "@tip", limit: 5 }));
-  if (ZOOMS) figure.add_tools(figure.toolbar.active_drag = new Bokeh.BoxZoomTool());
+  if (ZOOMS) {
+    const zoom = new Bokeh.BoxZoomTool();
+    figure.add_tools(zoom);
+    figure.toolbar.active_drag = zoom;
+  }
   finish?.(figure);
   return { figure, items };
 }
@@ -61,21 +65,22 @@ function swatch({ glyph, style }) {
 }
 
 // What is saved has the title and the legend drawn into it, at the same size on every screen.
-async function save(id, spec) {
+async function save(spec) {
   const height = Math.max(spec.height ?? 0, 420) + SAVED.margin;
   const { figure, items } = build(spec, { width: SAVED.width, height });
   [`${about.name}: ${spec.title}`, spec.scope].filter(Boolean).reverse().forEach((words) =>
     figure.add_layout(new Bokeh.Title({ text: plainText(words), text_font_style: "normal" }), "above"));
-  if (items.length) figure.add_layout(new Bokeh.Legend({ items, ncols: 3, border_line_color: null }), "below");
+  if (items.length) figure.add_layout(new Bokeh.Legend({ items, ncols: 3, spacing: 12, location: "left", border_line_color: null }), "below");
   const stage = document.body.appendChild(element("div", { className: "offstage" }));
   const view = await Bokeh.Plotting.show(figure, stage);
   await view.ready;
   const href = view.export("png").canvas.toDataURL();
-  element("a", { href, download: `${about.name} ${id} ${spec.scope ?? ""}`.trim().replace(/[^\w.-]+/g, "_") + ".png" }).click();
+  element("a", { href, download: `${about.name} ${spec.title} ${spec.scope ?? ""}`.trim().replace(/[^\w.-]+/g, "_") + ".png" }).click();
   view.remove();
   stage.remove();
 }
 
+Bokeh.set_log_level("warn");
 const waiting = new Map(); // by the id of its <figure>, the latest plot that is still to be drawn
 
 // One at a time, so that the page answers keys between them.
@@ -109,7 +114,7 @@ function plot(id, spec) {
   Object.assign(box.style, { height: `${spec.height ?? 360}px`, minWidth: `${spec.leastWidth ?? 0}px` });
   box.ondblclick = () => box.view.model.reset.emit();
   button.ariaLabel = `Save as PNG: ${spec.title}`;
-  button.onclick = () => save(id, spec);
+  button.onclick = () => save(spec);
   waiting.set(id, spec);
   if (document.body.dataset.plots !== "drawing") drawWaiting();
 }

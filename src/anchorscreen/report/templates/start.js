@@ -1,2 +1,3 @@
+byId("zooming").hidden = !ZOOMS;
 followAddress();
 document.body.dataset.ready = "true";
