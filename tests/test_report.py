@@ -381,9 +381,10 @@ def test_a_screen_where_nothing_is_found(open_page, tmp_path):
     labels = ["control"] * 30 + [f"g{k}" for k in range(6) for _ in range(3)]
     noise = make_screen(np.random.default_rng(1).normal(size=(48, 20)), labels)
     methods = {"methods": ["lasso", "correlation"], "lasso": {"alpha": 10}, "subsamples": 0}
-    results = saved(noise, tmp_path, pairs="all", **methods, **TWO_RULES)
+    results = saved(noise, tmp_path, pairs="all", published=True, **methods, **TWO_RULES)
     page = open_page(tmp_path)
     assert "None was found to change another gene" in page.inner_text("nav")
+    assert shown(page, "published").set_index("Figure").loc["wild types", "This run"] == "30"
     assert "That cannot be tested" in page.inner_text("nav")
     assert page.locator("#heatmap, #curves:visible, #shuffles:visible").count() == 0
     page.select_option("#truth", "zscore")

@@ -12,6 +12,8 @@ def plain(value: Any) -> Any:
     """A table becomes its columns, each as its distinct values and a code for every row."""
     if isinstance(value, pd.DataFrame):
         return {name: _coded(column) for name, column in value.items()}
+    if isinstance(value, np.generic):
+        return rounded(value.item())
     array = np.asarray(value)
     return list(array) if array.ndim > 1 else [rounded(cell) for cell in array.tolist()]
 
