@@ -237,3 +237,17 @@ def test_without_controls_anchor_uses_clusters_unless_told_to_pool():
     edges = fit(adata, "anchor")
     assert edges.equals(fit(adata, "anchor", anchors="perturbation_clusters"))
     assert not edges.equals(fit(adata, "lasso"))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_anchors_that_tie_pin_a_predictor_at_zero_without_stalling_the_path(seed):
+    adata = random_screen(seed, genes=40, controls=0, targets=30)
+    adata.X = adata.X.clip(*np.sort(adata.X, axis=0)[[1, -2]])  # each gene's extremes come twice
+    edges = fit(adata, "anchor", norm="inf", gamma=16, alpha=0.3)
+    _, names, X, y, scale = regression_of(adata, "g39")
+    A = np.eye(len(y)) - 1 / len(y)
+    beta = cp.Variable(len(names))
+    shifts = (A / A.std(axis=0)).T @ (y - X @ beta) / len(y)
+    loss = cp.sum_squares(y - X @ beta) / len(y) + 15 * cp.square(cp.norm_inf(shifts))
+    cp.Problem(cp.Minimize(loss / 2 + 0.3 * cp.norm1(beta))).solve(cp.CLARABEL)
+    np.testing.assert_allclose(standardised(edges, "g39", names, scale), beta.value, atol=1e-4)

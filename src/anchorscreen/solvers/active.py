@@ -8,6 +8,9 @@ from anchorscreen.solvers.compiled import helper
 from anchorscreen.solvers.gram import Batch, Gram, entry
 from anchorscreen.solvers.symmetric import delete, insert, solve_in_place
 
+# A slope this small beside the others is rounding error: tied anchors can pin a predictor at zero.
+_STILL = 1e-14
+
 
 class Regression(NamedTuple):
     """One response's problem. Variables from `n_predictors` on are anchors."""
@@ -78,12 +81,17 @@ def anchor_limit(fit: Regression, active: Active, size: int) -> tuple[float, flo
 
 
 @helper
-def next_drop(fit: Regression, active: Active, size: int) -> tuple[int, float]:
-    leaving, penalty = -1, 0.0
+def next_drop(fit: Regression, active: Active, size: int, newest: int) -> tuple[int, float]:
+    """The variable that entered at the last knot moves away from zero, whatever rounding says."""
+    leaving, penalty, still = -1, 0.0, 0.0
+    for k in range(size):
+        still += _STILL * abs(active.slope[k])
     for k in range(size):
         sign = active.signed_norms[k] * (1 if active.variables[k] < fit.n_predictors else -1)
         intercept, slope = sign * active.intercept[k], sign * active.slope[k]
-        if intercept < 0 and slope < 0 and intercept / slope > penalty:
+        if active.variables[k] == newest:
+            continue
+        if intercept < 0 and slope < -still and intercept / slope > penalty:
             leaving, penalty = k, intercept / slope
     return leaving, penalty
 

@@ -127,9 +127,9 @@ def _trace_all(
         count, converged = _trace(fit, active, search, last, problem.most_active, norm_ratio)
         paths.converged[position] = converged
         for k in range(count):
-            value = active.values[k]
-            if abs(value) > NEGLIGIBLE * abs(active.intercept[k]):
-                i = active.variables[k]
+            i, value = active.variables[k], active.values[k]
+            unit = 1.0 if i < problem.n_predictors else 0.0  # predictors are standardised
+            if abs(value) > NEGLIGIBLE * max(abs(active.intercept[k]), unit):
                 paths.variables[position, k] = i
                 paths.coefficients[position, k] = value
                 paths.standardised[position, k] = value * norms[i] / norms[j]
@@ -160,7 +160,7 @@ def _trace(
 ) -> tuple[int, bool]:
     """Returns the active set's size, and False if the path went in circles."""
     has_anchors, shortlist = fit.n_predictors < len(search.norms), search.shortlist
-    penalty, size = np.inf, int64(0)
+    penalty, size, entering = np.inf, int64(0), int64(-1)
     if has_anchors:
         size = _first_anchor(fit, active, search, size)
     n_anchors = size
@@ -174,7 +174,7 @@ def _trace(
             unlisted = _start_segment(fit, active, search, size, penalty, scanned)
             first_size, listed = size, unlisted < np.inf
         limit = anchor_limit(fit, active, size)
-        leaving, drop = next_drop(fit, active, size)
+        leaving, drop = next_drop(fit, active, size, entering)
         scope = LISTED if listed else PREDICTORS
         scan(fit, active, search, size, PREDICTOR_LIMIT, scope)
         if has_anchors:
@@ -196,6 +196,7 @@ def _trace(
             full_steps, knots = 0 if scanned else knots, 0
             if not scanned:
                 size, penalty = first_size, _rewind(active, search, size, first_size)
+                entering = -1
                 continue
 
         if done:
