@@ -7,6 +7,7 @@ from pydantic import Field, Tag
 from anchorscreen.methods import lasso
 from anchorscreen.methods.shared.cost import FLOAT32_FLOPS, Cost, Size, lasso_paths
 from anchorscreen.methods.shared.record import Method
+from anchorscreen.solvers.limits import HELD_ENTRIES
 
 if TYPE_CHECKING:
     from anchorscreen.methods.shared.edges import Edges
@@ -34,7 +35,9 @@ def cost(size: Size, options: LavaOptions) -> dict[str, Cost]:
     parts, rank = lasso_paths(size, options), min(size.rows, size.genes)
     seconds = _EIGEN_FLOPS * rank**2 * (size.genes + rank) / FLOAT32_FLOPS
     spectrum = Cost(seconds, _EIGENVECTOR_BYTES * rank * size.genes)
-    return parts | {"second gram": parts["gram"], "spectrum": spectrum}
+    # Its Gram takes the shared one's place, unless the spectrum itself is computed from that.
+    own = parts["gram"] if size.rows * size.genes > HELD_ENTRIES else Cost(parts["gram"].seconds)
+    return parts | {"lava's gram": own, "spectrum": spectrum}
 
 
 METHOD = Method(
@@ -47,6 +50,7 @@ METHOD = Method(
     score=lasso.METHOD.score,
     options=LavaOptions,
     select=select,
+    own_gram=True,
     cost=cost,
     place=12,
     colour="#009E73",

@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anchorscreen.solvers.compiled import float32, helper, int32, kernel
+from anchorscreen.solvers.compiled import float32, helper, inlined, int32, kernel
 from anchorscreen.solvers.gram import (
     Batch,
     Correction,
     Gram,
-    entry,
+    dot,
     float_bits,
     select_response,
 )
 
 STEPS, _RATE = 100, 0.1  # mboost's defaults, which the authors' R package uses
-_BLOCK = 1024  # scores that share one running maximum
+_BLOCK = 512  # scores that share one running maximum
 _CLOSE = 4e-6  # float32 scores this near the best are told apart in float64
 _EXHAUSTED = 1e-7  # a score this small is float32 rounding: nothing is left to explain
 
@@ -28,15 +28,13 @@ class _Scores(NamedTuple):
     maxima: np.ndarray  # of each block of scores, as the bits of a float32
 
 
-class _History(NamedTuple):
-    """The steps taken, and their float64 replay, which is brought up to date only for near ties."""
+class _Replay(NamedTuple):
+    """The steps taken, repeated in float64 only when a near tie has to be decided."""
 
-    chosen: np.ndarray  # the distinct variables
-    steps: np.ndarray  # each step's position in `chosen`
-    progress: np.ndarray  # how many steps, and how many of `chosen`, have been replayed
-    coefficients: np.ndarray  # of `chosen`
-    cross: np.ndarray  # their Gram entries with the response
-    matrix: np.ndarray  # and with each other
+    variables: np.ndarray  # of each step, after the response itself as step 0
+    replayed: np.ndarray  # its one entry counts those
+    residual: np.ndarray  # as the combination of the exact Gram's rows, or of its factor's
+    along_terms: np.ndarray  # and as the same combination of each correction's entries
 
 
 def boosted_candidates(gram: Gram, batch: Batch, squares: np.ndarray, most: int) -> np.ndarray:
@@ -52,15 +50,14 @@ def boosted_candidates(gram: Gram, batch: Batch, squares: np.ndarray, most: int)
         inverse_norms=np.empty(size, np.float32),
         maxima=np.empty(-(-size // _BLOCK), np.int64),
     )
-    history = _History(
-        chosen=np.empty(STEPS, np.int64),
-        steps=np.empty(STEPS, np.int64),
-        progress=np.empty(2, np.int64),
-        coefficients=np.empty(STEPS),
-        cross=np.empty(STEPS),
-        matrix=np.empty((STEPS, STEPS)),
+    correction = Correction.empty(batch)
+    replay = _Replay(
+        variables=np.empty(1 + STEPS, np.int64),
+        replayed=np.empty(1, np.int64),
+        residual=np.empty(gram.exact.shape[1]),
+        along_terms=np.empty(len(correction.terms)),
     )
-    _boost_all(gram, batch, squares, Correction.empty(batch), scores, history, chosen, counts)
+    _boost_all(gram, batch, squares, correction, scores, replay, chosen, counts)
     order = np.argsort(-counts, axis=1)[:, : most + 1]
     chosen, counts = np.take_along_axis(chosen, order, 1), np.take_along_axis(counts, order, 1)
     return np.where(counts > counts[:, most:], chosen, -1)[:, :most]
@@ -73,138 +70,132 @@ def _boost_all(
     squares: np.ndarray,
     correction: Correction,
     scores: _Scores,
-    history: _History,
+    replay: _Replay,
     chosen: np.ndarray,
     counts: np.ndarray,
 ) -> None:
     norms = correction.norms
     for position in range(len(batch.responses)):
-        count, _ = select_response(batch, position, squares, correction)
+        count, changed = select_response(batch, position, squares, correction)
         j, terms = batch.responses[position], correction.terms[:count]
+        for i in range(len(norms) if changed else 0):
+            scores.inverse_norms[i] = 1 / norms[i] if norms[i] > 0 else 0
         if norms[j] == 0:
             continue
-        for i in range(len(norms)):
-            scores.products[i] = 0
-            scores.inverse_norms[i] = 1 / norms[i] if norms[i] > 0 else 0
-        scores.inverse_norms[j] = 0
-        history.progress[0] = history.progress[1] = 0
-        distinct, variable, step_size = 0, j, -1.0
-        for step in range(STEPS):
-            _subtract(gram, batch, terms, correction.rounded_rows, scores, j, variable, step_size)
-            variable = _best(gram, batch, terms, norms, scores, history, j, step)
-            if variable < 0:
+        scores.products[:], scores.inverse_norms[j] = 0, 0
+        replay.variables[0], replay.replayed[0] = j, 0
+        variable, amount = j, -1.0
+        for step in range(1, 1 + STEPS):
+            for slot in range(count):
+                weighted = batch.weights[terms[slot]] * batch.rows[terms[slot], variable]
+                _subtract_term(scores.products, correction.rounded_rows[slot], amount * weighted)
+            highest = _subtract(scores, gram.rounded[variable], amount, count > 0, j)
+            if highest < _EXHAUSTED * norms[j]:
                 break
-            step_size = _RATE * scores.products[variable] / norms[variable] ** 2
-            slot = 0
-            while slot < distinct and history.chosen[slot] != variable:
+            floor = float32(max(highest - _CLOSE * gram.size, highest / 2))
+            variable = _only_one_above(scores, floor)
+            if variable < 0:
+                variable = _decide_tie(gram, batch, terms, norms, scores, floor, replay, step)
+            amount = _RATE * scores.products[variable] / norms[variable] ** 2
+            replay.variables[step], slot = variable, 0
+            while counts[position, slot] and chosen[position, slot] != variable:
                 slot += 1
-            distinct = max(distinct, slot + 1)
-            history.chosen[slot], history.steps[step] = variable, slot
             chosen[position, slot] = variable
             counts[position, slot] += 1
+        scores.inverse_norms[j] = 1 / norms[j]
 
 
-@helper
-def _subtract(
-    gram: Gram,
-    batch: Batch,
-    terms: np.ndarray,
-    rounded_rows: np.ndarray,
-    scores: _Scores,
-    response: int,
-    variable: int,
-    amount: float,
-) -> None:
-    """Take `amount` of a variable off the residual, and find each block's best score."""
-    products = scores.products
-    for slot in range(len(terms)):
-        term, row = terms[slot], rounded_rows[slot]
-        factor = float32(amount * batch.weights[term] * batch.rows[term, variable])
-        for i in range(len(products)):
-            products[i] -= factor * row[i]
+@inlined
+def _subtract_term(products: np.ndarray, row: np.ndarray, amount: float) -> None:
     factor = float32(amount)
-    for block in range(len(scores.maxima)):
-        start, stop = block * _BLOCK, (block + 1) * _BLOCK
-        part, inverse = products[start:stop], scores.inverse_norms[start:stop]
-        row, best = gram.rounded[variable, start:stop], int32(0)
-        if len(terms) or start <= response < stop:
-            for i in range(len(part)):
-                part[i] -= factor * row[i]
-                best = max(best, float32(abs(part[i]) * inverse[i]).view(np.int32))
+    for i in range(len(products)):
+        products[i] -= factor * row[i]
+
+
+@inlined
+def _subtract(
+    scores: _Scores, row: np.ndarray, amount: float, corrected: bool, response: int
+) -> float:
+    """Take `amount` of a variable off the residual. Finds each block's best score, and the best."""
+    products, inverse_norms, maxima = scores
+    factor, top = float32(amount), int32(0)
+    for block in range(len(maxima)):
+        start, stop = _ends(block, len(products))
+        best = int32(0)
+        if corrected or block == response // _BLOCK:
+            for i in range(start, stop):
+                products[i] -= factor * row[i]
+                best = max(best, float32(abs(products[i]) * inverse_norms[i]).view(np.int32))
         else:  # every norm is 1, and the pass is bound by what it loads
-            for i in range(len(part)):
-                part[i] -= factor * row[i]
-                best = max(best, float32(abs(part[i])).view(np.int32))
-        scores.maxima[block] = best
+            for i in range(start, stop):
+                products[i] -= factor * row[i]
+                best = max(best, float32(abs(products[i])).view(np.int32))
+        maxima[block], top = best, max(top, best)
+    return int32(top).view(np.float32)
 
 
 @helper
-def _best(
+def _ends(block: int, size: int) -> tuple[np.uint64, np.uint64]:
+    """Unsigned, as an index that could be negative keeps a loop from being vectorised."""
+    return np.uint64(block * _BLOCK), np.uint64(min((block + 1) * _BLOCK, size))
+
+
+@inlined
+def _only_one_above(scores: _Scores, floor: float) -> int:
+    """The variable whose score reaches `floor`, or -1 if there are several."""
+    products, inverse_norms, maxima = scores
+    count = where = int32(0)
+    for block in range(len(maxima)):
+        if maxima[block] >= float_bits(floor):
+            start, stop = _ends(block, len(products))
+            for i in range(start, stop):
+                hit = int32(abs(products[i]) * inverse_norms[i] >= floor)
+                count, where = int32(count + hit), int32(where + hit * int32(i))
+    return where if count == 1 else -1
+
+
+@helper
+def _decide_tie(
     gram: Gram,
     batch: Batch,
     terms: np.ndarray,
     norms: np.ndarray,
     scores: _Scores,
-    history: _History,
-    response: int,
+    floor: float,
+    replay: _Replay,
     step: int,
 ) -> int:
-    top = 0
+    """The best in float64 of those that reach `floor`, and the first of any that still tie."""
+    residual, along_terms = replay.residual, replay.along_terms
+    for past in range(replay.replayed[0], step):
+        variable, amount = replay.variables[past], -1.0
+        if past == 0:
+            residual[:], along_terms[:] = 0.0, 0.0
+        else:
+            amount = _RATE * _product(gram, batch, terms, replay, variable) / norms[variable] ** 2
+        row = gram.exact[variable]
+        for k in range(len(residual)):
+            residual[k] -= amount * row[k]
+        for slot in range(len(terms)):
+            along_terms[slot] -= amount * batch.rows[terms[slot], variable]
+    replay.replayed[0], best, best_score = step, -1, -1.0
     for block in range(len(scores.maxima)):
-        top = max(top, scores.maxima[block])
-    highest = int32(top).view(np.float32)
-    if highest < _EXHAUSTED * norms[response]:
-        return -1
-    floor = float32(max(highest - _CLOSE * gram.size, highest / 2))
-    best, best_score = -1, -1.0
-    for block in range(len(scores.maxima)):
-        if scores.maxima[block] < float_bits(floor):
-            continue
-        start, stop = block * _BLOCK, (block + 1) * _BLOCK
-        part, inverse = scores.products[start:stop], scores.inverse_norms[start:stop]
-        near = where = int32(0)
-        for i in range(len(part)):
-            hit = int32(abs(part[i]) * inverse[i] >= floor)
-            near, where = int32(near + hit), int32(where + hit * int32(i))
-        if near == 1 and best < 0:
-            best = start + where
-            continue
-        for i in range(len(part)):
-            if abs(part[i]) * inverse[i] >= floor:
-                if best >= 0 and best_score < 0:
-                    best_score = _exact_score(gram, batch, terms, history, response, step, best)
-                score = _exact_score(gram, batch, terms, history, response, step, start + i)
+        reaches = scores.maxima[block] >= float_bits(floor)
+        for i in range(block * _BLOCK, min((block + 1) * _BLOCK, len(norms)) if reaches else 0):
+            if abs(scores.products[i]) * scores.inverse_norms[i] >= floor:
+                score = abs(_product(gram, batch, terms, replay, i)) / norms[i]
                 if score > best_score * (1 + 1e-12):
-                    best, best_score = start + i, score
+                    best, best_score = i, score
     return best
 
 
-@helper
-def _exact_score(
-    gram: Gram,
-    batch: Batch,
-    terms: np.ndarray,
-    history: _History,
-    response: int,
-    step: int,
-    variable: int,
-) -> float:
-    chosen, coefficients, known = history.chosen, history.coefficients, history.progress[1]
-    for past in range(history.progress[0], step):
-        slot = history.steps[past]
-        if slot == known:
-            known += 1
-            coefficients[slot] = 0
-            history.cross[slot] = entry(gram, batch, terms, chosen[slot], response)
-            for other in range(known):
-                value = entry(gram, batch, terms, chosen[slot], chosen[other])
-                history.matrix[slot, other] = history.matrix[other, slot] = value
-        product = history.cross[slot]
-        for other in range(known):
-            product -= history.matrix[slot, other] * coefficients[other]
-        coefficients[slot] += _RATE * product / history.matrix[slot, slot]
-    history.progress[0], history.progress[1] = step, known
-    product = entry(gram, batch, terms, variable, response)
-    for other in range(known):
-        product -= entry(gram, batch, terms, variable, chosen[other]) * coefficients[other]
-    return abs(product) / np.sqrt(entry(gram, batch, terms, variable, variable))
+@inlined
+def _product(gram: Gram, batch: Batch, terms: np.ndarray, replay: _Replay, i: int) -> float:
+    """Of variable i with the replayed residual."""
+    residual = replay.residual
+    product = dot(gram.exact[i], residual, len(residual)) if gram.factored else residual[i]
+    for slot in range(len(terms)):
+        product += (
+            batch.weights[terms[slot]] * batch.rows[terms[slot], i] * replay.along_terms[slot]
+        )
+    return product

@@ -72,8 +72,8 @@ def anchored(moments: Moments, anchors: np.ndarray, gamma: float) -> Objective:
 
     if len(loadings) <= _LOW_RANK:
         return Objective(moments, None, gamma, 1 - gamma, smoother, loadings, gamma - 1)
-    if moments.gram.factored:
-        transformed = moments.gram.exact + loadings.T @ ((np.sqrt(gamma) - 1) * basis.T)
+    if moments.factor is not None:
+        transformed = moments.factor + loadings.T @ ((np.sqrt(gamma) - 1) * basis.T)
         gram = Gram.of_factor(transformed, moments.workers)
     else:
         gram = Gram.of_matrix(moments.gram.exact + (gamma - 1) * (loadings.T @ loadings))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anchorscreen.parallel import thread_map
-from anchorscreen.solvers.compiled import float32, helper, int32, kernel
+from anchorscreen.solvers.compiled import float32, helper, inlined, int32, kernel
 from anchorscreen.spans import spans
 
 # A variable is constant once it keeps less than this share of its sum of squares.
@@ -112,7 +112,7 @@ def _row_products(factor: np.ndarray, left: np.ndarray, right: np.ndarray, out: 
         out[k] = dot(factor[left[k]], factor[right[k]], factor.shape[1])
 
 
-@helper
+@inlined
 def dot(left: np.ndarray, right: np.ndarray, size: int) -> float:
     total = 0.0
     for k in range(size):
@@ -120,7 +120,7 @@ def dot(left: np.ndarray, right: np.ndarray, size: int) -> float:
     return total
 
 
-@helper
+@inlined
 def entry(gram: Gram, batch: Batch, terms: np.ndarray, i: int, j: int) -> float:
     """One float64 entry of the Gram, corrected by the batch's rows `terms`."""
     exact = gram.exact
@@ -162,7 +162,7 @@ def select_response(
     return count, True
 
 
-@helper
+@inlined
 def block_maximum(bits: np.ndarray, block: int) -> int:
     """The largest in one block of non-negative floats seen as integers, which order alike."""
     part = bits[block * BLOCK : (block + 1) * BLOCK]

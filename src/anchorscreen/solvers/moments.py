@@ -74,10 +74,15 @@ class Moments:
         """designᵀ · data."""
         return np.asarray(sum(design[span].T @ block.T for span, block in self.blocks()))
 
+    @property
+    def factor(self) -> np.ndarray | None:
+        """Variables by samples, if the samples are few enough to stand for the exact Gram."""
+        return self._held if holds_factor(len(self.rows), self.size) else None
+
     @cached_property
     def gram(self) -> Gram:
-        if self._held is not None and holds_factor(len(self.rows), self.size):
-            return Gram.of_factor(self._held, self.workers)
+        if self.factor is not None:
+            return Gram.of_factor(self.factor, self.workers)
         matrix = np.zeros((self.size, self.size))
         for _, block in self.blocks():
             outer_product(block, matrix, self.workers, add=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anchorscreen.solvers.compiled import float32, helper
+from anchorscreen.solvers.compiled import float32, helper, inlined
 
 GROUP = 5  # rows; their 10 factors and the sums fit AVX2's 16 registers
 _STRIPE = 2048  # variables scanned together, so that partial sums stay in the first cache
@@ -89,7 +89,7 @@ def _positive(value: float) -> float:
     return value if value > _TINY else _TINY
 
 
-@helper
+@inlined
 def _term(
     combination: Combination, k: int, start: int, stop: int
 ) -> tuple[np.ndarray, float, float]:

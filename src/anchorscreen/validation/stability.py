@@ -39,6 +39,7 @@ def tally_selections(
 
     A cause counts only in the fits that never saw it perturbed, except under `EVERY_CAUSE`.
     """
+    variants = sorted(variants, key=lambda variant: not variant.method.own_gram)
     numbers = [ALL_DATA, EVERY_CAUSE] if fold.number == ALL_DATA else [fold.number]
     parts: dict[tuple[str, int], list[Tally]] = {(v.key, n): [] for v in variants for n in numbers}
     responses, halved = (

@@ -42,6 +42,7 @@ class Method:
     select: Callable[[Training, Any], Edges] | None = None
     # Which of its pairs count as selected in a subsample, if not all.
     counts_as_selected: Callable[[Edges, Any], np.ndarray] | None = None
+    own_gram: bool = False  # if so it goes first, and that Gram is gone before the shared one comes
     # Settles any `auto` option from a fold's training samples, once for all of its subsamples.
     tune: Callable[[Training, Any], Any] | None = None
     # How many of the run's subsamples a slow method takes, if not all.

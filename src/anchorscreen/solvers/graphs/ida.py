@@ -49,12 +49,16 @@ def largest_effects(graph: Graph, gram: Gram, responses: np.ndarray, most: int) 
     size = len(graph.neighbours)
     regressions = [[cause, *found] for cause in range(size) for found in parent_sets(graph, cause)]
     weights = _slope_weights(gram, regressions)
-    starts = np.searchsorted([variables[0] for variables in regressions], np.arange(size + 1))
+    causes = np.array([variables[0] for variables in regressions])
+    starts = np.searchsorted(causes, np.arange(size + 1))
+    further = 1 + np.flatnonzero(np.diff(causes) == 0)  # few causes have more than one regression
     rounded = weights.astype(np.float32)
 
     def strongest(part: np.ndarray) -> np.ndarray:
-        bounds = np.abs(rounded @ gram.rounded[part].T).T
-        bounds = np.minimum.reduceat(bounds, starts[:-1], axis=1)
+        effects = np.abs(rounded @ gram.rounded[part].T)
+        bounds = effects[starts[:-1]]
+        np.minimum.at(bounds, causes[further], effects[further])
+        bounds = np.ascontiguousarray(bounds.T)
         bounds[np.arange(len(part)), part] = -1
         return np.argpartition(bounds, -min(most, size - 1))[:, -min(most, size - 1) :]
 
