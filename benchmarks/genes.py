@@ -48,7 +48,7 @@ def main(folder, seed):
     size, ours = adata.n_vars, {}
     header("6170 genes, 1146 samples", "seconds", "GB", "peer", "peer's seconds", "ratio")
     for most in (8, 30):
-        call = partial(fit, adata, "anchor", max_predictors=most)
+        call = partial(fit, adata, "anchor", gamma=2, max_predictors=most)
         problems = peer_problems(adata, call(), seed)
         np.savez(folder / "problems.npz", **problems)
         script = Path(__file__).with_name("adelie_peer.py")

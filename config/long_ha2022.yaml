@@ -7,7 +7,8 @@ datasets:
       - http://deleteome.holstegelab.nl/data/downloads/causal_inference/Kemmeren.RData
     sha256: 08e95f395ba00c55e188a9bacb6a4c01c3cfaa144e3bcd171665f04e57e33bdb
 wild_types: all
-methods: [icp, hidden_icp, lasso, response_prior]
+methods: [icp, hidden_icp, lasso, ida, response_prior]
+ida: {most_subsamples: 20}  # all 100 would more than double the run
 lasso: {max_predictors: 4}
 icp: {selection: lasso, max_predictors: 4}
 hidden_icp: {selection: lasso, max_predictors: 4}

@@ -23,7 +23,7 @@ _GAMMAS = (1, 2, 4, 16, 64, 256, 1024)  # that `auto` tries
 
 
 class AnchorOptions(lasso.LassoOptions):
-    gamma: Annotated[float, Field(ge=0, le=1e6), Tag("")] | Literal["auto"] = 2.0
+    gamma: Annotated[float, Field(ge=0, le=1e6), Tag("")] | Literal["auto"] = 100.0
     """Weight of the anchors: 0 partials them out, 1 is the lasso, and more protects from shifts.
     `auto` takes the one with the smallest worst error on training perturbations left out."""
     norm: Norm = 2

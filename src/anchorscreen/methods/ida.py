@@ -24,7 +24,7 @@ class GraphOptions(Strict):
 
 
 class IdaOptions(GraphOptions):
-    alpha: float = Field(default=0.001, gt=0, lt=1)
+    alpha: float = Field(default=0.0001, gt=0, lt=1)
     """Level of the tests of conditional independence. A larger one is slower."""
     max_conditions: int = Field(default=3, ge=0, le=20)
     """Most genes that a test conditions on."""
