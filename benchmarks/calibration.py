@@ -10,7 +10,7 @@ import anndata
 import numpy as np
 import pandas as pd
 
-from anchorscreen import validate
+from anchorscreen import simulate, validate
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects.measured import Effects
 from anchorscreen.validation.truth import TRUE, find_truth
@@ -202,6 +202,25 @@ PLANTED = {
 }
 
 
+def real_controls():
+    header("screen", "groups of controls", "false effects each", "effects of a target")
+    for name in ("tapseq_k562", "renge_hipsc", "dixit_bmdc", "worm_rnai"):
+        data = PUBLIC / f"screens/{name}.h5ad"
+        results = validate(data, methods="response_prior", pairs="all", progress=False)
+        false, found = results.negative_controls["responses"], results.targets["responses"]
+        row(name, len(false), false.mean(), found.mean())
+
+
+def real_wins():
+    """With every default."""
+    header("screen", "best method", "average precision", "shuffled", "p", "methods that win")
+    for name, data in {"demo": simulate(), "RENGE": PUBLIC / "screens/renge_hipsc.h5ad"}.items():
+        summary = validate(data, pairs="all", progress=False).summary.set_index("method")
+        best = summary["average_precision"].idxmax()
+        figures = summary.loc[best, ["average_precision", "ap_shuffled", "p_shuffled"]]
+        row(name, best, *figures, ", ".join(summary.index[summary["beats_chance"]]) or "none")
+
+
 def main(_, seed):
     seeds = range(seed, seed + SEEDS)
     header("design", "false discovery rate", "its standard error", "planted effects found")
@@ -213,3 +232,6 @@ def main(_, seed):
     for name, make in EMPTY.items():
         true, *wins = np.transpose([claims(make, k, **RUN) for k in seeds])
         row(name, true.mean(), *(int(own.sum()) for own in wins))
+    for table in (real_controls, real_wins):
+        print()
+        table()

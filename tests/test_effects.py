@@ -247,3 +247,16 @@ def test_causalbench_scales_counts_to_the_median_total():
     sides = scaled[1::2], scaled[::2]
     assert found[1] == pytest.approx(scipy.stats.wasserstein_distance(*sides))
     assert found[0] == pytest.approx(scipy.stats.mannwhitneyu(*sides).pvalue)
+
+
+@pytest.mark.parametrize("count", [1, 3, 40])
+def test_held_out_controls_reach_the_level_as_often_as_it_says(count):
+    rng = np.random.default_rng(0)
+    labels = np.array(["control"] * 12 * count + [f"t{k}" for k in range(10)] * count)
+    lane = np.arange(len(labels)) % 3
+    values = rng.normal(size=(len(labels), 1000)) + rng.normal(size=(3, 1000))[lane]
+    values[labels != "control", :300] += 9
+    effects = effects_of(make_screen(values, labels, lane=lane))
+    table = measured_tables(effects, Significance()).negative_controls
+    assert table["samples"].tolist() == [count] * 12
+    assert table["responses"].mean() == pytest.approx(1000 * effects.level(0.05), rel=0.3)
