@@ -212,10 +212,12 @@ def real_controls():
 
 
 def real_wins():
-    """With every default."""
+    """With the default methods."""
+    screens = {"demo": (simulate(), 100), "RENGE": (PUBLIC / "screens/renge_hipsc.h5ad", 10)}
     header("screen", "best method", "average precision", "shuffled", "p", "methods that win")
-    for name, data in {"demo": simulate(), "RENGE": PUBLIC / "screens/renge_hipsc.h5ad"}.items():
-        summary = validate(data, pairs="all", progress=False).summary.set_index("method")
+    for name, (data, subsamples) in screens.items():
+        results = validate(data, pairs="all", subsamples=subsamples, progress=False)
+        summary = results.summary.set_index("method")
         best = summary["average_precision"].idxmax()
         figures = summary.loc[best, ["average_precision", "ap_shuffled", "p_shuffled"]]
         row(name, best, *figures, ", ".join(summary.index[summary["beats_chance"]]) or "none")
