@@ -1,7 +1,6 @@
 """The page: its size, and how soon headless Chromium has it ready, beside its plotting library."""
 
 import shutil
-import time
 from importlib.resources import files
 from statistics import median
 
@@ -11,23 +10,30 @@ import anchorscreen
 from benchmarks.measure import PUBLIC, header, row
 
 _OPENINGS = 5
-# Its tables and controls work, and then the last of its plots is drawn.
-_STAGES = ("body[data-ready]", "body[data-plots=drawn]")
+# The page's own clock, since polling from outside would be late and add to the work. Its tables and
+# controls answer at `ready`, and then it draws one plot after another.
+_STOPWATCH = """window.timed = new Promise((done) => {
+  let ready;
+  new MutationObserver(() => {
+    if (document.body?.dataset.ready) ready ??= performance.now();
+    if (document.body?.dataset.plots === "drawn") done([ready, performance.now()]);
+  }).observe(document, { subtree: true, attributeFilter: ["data-ready", "data-plots"] });
+})"""
+_ALONE = "<meta charset=utf-8><body><script>{};{}</script>"
+_AT_ONCE = "Object.assign(document.body.dataset, { ready: true, plots: 'drawn' })"
 
 
 def opening_times(browser, path):
-    """Seconds to each stage, and the CPU seconds of the page's own thread, which load spares."""
+    """Seconds to each stage, and the CPU seconds of the page's thread, which other load spares."""
     page = browser.new_page(offline=True)
-    tools, times = page.context.new_cdp_session(page), []
+    page.add_init_script(_STOPWATCH)
+    tools = page.context.new_cdp_session(page)
     tools.send("Performance.enable", {"timeDomain": "threadTicks"})
-    start = time.perf_counter()
-    page.goto(path.as_uri(), wait_until="commit")
-    for stage in _STAGES:
-        page.wait_for_selector(stage, state="attached")
-        times.append(time.perf_counter() - start)
+    page.goto(path.as_uri())
+    ready, drawn = page.evaluate("timed")
     metrics = {own["name"]: own["value"] for own in tools.send("Performance.getMetrics")["metrics"]}
     page.close()
-    return *times, metrics["TaskDuration"]
+    return ready / 1000, drawn / 1000, metrics["TaskDuration"]
 
 
 def show_pages(pages):
@@ -54,8 +60,7 @@ def main(folder, seed):
     )
     library = (files("bokeh") / "server/static/js/bokeh.min.js").read_text(encoding="utf-8")
     pages = {"BokehJS alone": folder / "library.html"}
-    empty = f"<meta charset=utf-8><script>{library}</script><body data-ready data-plots=drawn>"
-    pages["BokehJS alone"].write_text(empty, encoding="utf-8")
+    pages["BokehJS alone"].write_text(_ALONE.format(library, _AT_ONCE), encoding="utf-8")
     for title, screen in screens.items():
         # Few subsamples leave the page as full as many do.
         anchorscreen.validate(screen, subsamples=2, progress=False).save(folder / title)
