@@ -71,7 +71,7 @@ def estimate(plan: Plan, max_genes: int | None) -> Costs:
     conclude = Cost(
         settings.folds * scoring.seconds + predicting.seconds + testing.seconds + _REPORT_SECONDS
         + curves * pairs * _JUDGING.seconds,
-        kept + tallies * (settings.folds + 2)
+        kept + tallies * _SUMMED_SHARE * (settings.folds + 2)
         + max(scoring.bytes, testing.bytes, pairs * _JUDGING.bytes),
     )  # fmt: skip
     return Costs(*(_sum([_PROCESS, stage]) for stage in (load, fit, conclude)))
