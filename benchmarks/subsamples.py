@@ -45,7 +45,8 @@ def now(adata, names, subsamples):
 
     study = Study(adata, Settings.checked({"anchor": {"gamma": 2}}), 1)
     group = [variants_of(METHODS[name], study.settings)[0] for name in names]
-    return fit_subsamples(study, group, [(1, k) for k in range(subsamples)]).values()
+    tallies = fit_subsamples(study, group, [(1, k) for k in range(subsamples)])
+    return [tallies[variant.key, 1] for variant in group]
 
 
 def main(folder, seed):
