@@ -43,7 +43,7 @@ def unmet_need(design: Design, halved: bool, options: GiesOptions) -> str | None
                 "targets. Give it a table of fewer genes, or use `ida`"
             )
         return f"it takes at most {_MOST_GENES} genes, not {design.genes:,}. {advice}"
-    return None if find_spec("gies") else "it needs `pip install 'anchorscreen[gies]'`"
+    return None if find_spec("gies") else "it needs `pip install gies`"
 
 
 def cost(size: Size, options: GiesOptions) -> dict[str, Cost]:
