@@ -21,8 +21,8 @@ REAL = {
         PUBLIC / "effects/yeast_induction.tsv.gz",
         {"knowledge": YEAST, "relative": True, "truth": "zscore"},
     ),
-    "GL261": (GL261, {"knowledge": HUMAN, "max_genes": 1500}),
-    "worm": (PUBLIC / "screens/worm_rnai.h5ad", {"max_genes": 1500}),
+    "GL261": (GL261, {"knowledge": HUMAN, "every": 6}),
+    "worm": (PUBLIC / "screens/worm_rnai.h5ad", {"every": 8}),
     "RENGE": (PUBLIC / "screens/renge_hipsc.h5ad", {}),
 }
 SIMULATED = [(300, 60, 180), (500, 40, 300), (800, 100, 400)]  # genes, controls, targets
@@ -30,8 +30,15 @@ MEASURES = ["average_precision", "auroc_by_response", "r2_over_mean", "centred_c
 MEASURES += ["discrimination"]
 
 
-def leading(data, **settings):
-    """The summary's rows of the leading set of pairs, by method."""
+def leading(data, every=1, **settings):
+    """The summary's rows of the leading set of pairs, by method.
+
+    `every` keeps only the targets and one in so many genes of a wide screen, to save time.
+    """
+    if every > 1:
+        data = read(data)
+        kept = data.var_names.isin(data.obs["perturbation"]) | (np.arange(data.n_vars) % every == 0)
+        data, settings["normalize"] = data[:, kept].copy(), "none"
     summary = validate(data, progress=False, **settings).summary
     return summary[summary["pairs"] == summary["pairs"][0]].set_index("method")
 
@@ -67,9 +74,7 @@ def second_screen():
     header("GL261, ensemble", *MEASURES)
     for title, more in [("alone", []), ("with the irradiated screen", ["gl261_irradiated.h5ad"])]:
         knowledge = HUMAN + [GL261.with_name(name) for name in more]
-        summary = leading(
-            GL261, methods="ensemble", knowledge=knowledge, subsamples=0, max_genes=1500
-        )
+        summary = leading(GL261, methods="ensemble", knowledge=knowledge, subsamples=0, every=6)
         row(title, *summary.loc["ensemble", MEASURES])
 
 

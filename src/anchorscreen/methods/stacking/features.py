@@ -69,7 +69,7 @@ def features(fold: TrainingFold, outer: TrainingFold, causes: pd.Index) -> Featu
 def further_features(
     fold: TrainingFold, outer: TrainingFold, causes: pd.Index, changes: Columns
 ) -> Columns:
-    """Each earns its place in the ablation of `benchmarks/prediction.py`."""
+    """Each gained on a real screen. `benchmarks/prediction_parts.py` drops them in turn."""
     model, knowledge, genes = fold.similarity, fold.knowledge, fold.screen.genes
     rows = genes.get_indexer(causes)
     found = {
