@@ -157,6 +157,8 @@ def test_reruns_redo_only_what_changed(tmp_path):
     assert not (folder / "scores/correlation.parquet").exists()
     (folder / "curves.pdf").unlink()
     assert redone("--methods", "lasso,anchor") == {"conclude"}
+    (folder / "curves.pdf").unlink()
+    assert redone("--methods", "lasso,anchor", "--", "--forcerun", "fit") == {"fit", "conclude"}
     adata.X[0, 0] += 1
     adata.write_h5ad(tmp_path / "a.h5ad")
     assert redone(*first) == {"load", "fit", "conclude"}

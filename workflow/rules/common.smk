@@ -69,7 +69,8 @@ def layout(wildcards):
     return LAYOUTS[wildcards.dataset]
 
 
-# Inputs. They are `ancient`, since a digest of their content is in the path of what they make.
+# Inputs. The user's files are `ancient`, since a digest of them is in the path of what they make.
+# No rule's output may be: when that rule is rerun, Snakemake would look at nothing after it.
 
 
 def screen_files(wildcards):
@@ -85,14 +86,14 @@ def group_files(wildcards):
 
 
 def download(wildcards):
-    return [ancient(path) for path in layout(wildcards).download()]
+    return layout(wildcards).download()
 
 
 def tallies(wildcards):
     if not layout(wildcards).is_loaded():
         checkpoints.load.get(dataset=wildcards.dataset, screen=wildcards.screen)
     with stopping():
-        return [ancient(path) for path in layout(wildcards).tallies()]
+        return layout(wildcards).tallies()
 
 
 def stamp(folder, key, outputs):

@@ -49,7 +49,7 @@ checkpoint load:
 # Having no output, it runs whenever it is asked for.
 rule export_folds:
     input:
-        [ancient(own.work / "dataset.h5ad") for own in LAYOUTS.values()],
+        [own.work / "dataset.h5ad" for own in LAYOUTS.values()],
     log:
         SHARED / "logs/export_folds.log",
     conda:

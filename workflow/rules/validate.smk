@@ -1,8 +1,8 @@
 rule fit:
     input:
         group_files,
-        dataset=ancient(WORK / "dataset.h5ad"),
-        design=ancient(WORK / DESIGN),
+        dataset=WORK / "dataset.h5ad",
+        design=WORK / DESIGN,
     output:
         WORK / "fits/{fits}/{group}/batch{batch}_chunk{chunk}.npz",
     log:
@@ -29,8 +29,8 @@ rule conclude:
     input:
         all_files,
         download=download,
-        dataset=ancient(WORK / "dataset.h5ad"),
-        design=ancient(WORK / DESIGN),
+        dataset=WORK / "dataset.h5ad",
+        design=WORK / DESIGN,
         tallies=tallies,
     output:
         temp(directory(WORK / "concluded_{results}")),
