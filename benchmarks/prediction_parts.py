@@ -5,10 +5,11 @@ from unittest.mock import patch
 import anndata
 import numpy as np
 import pandas as pd
+from sklearn.metrics import average_precision_score
 
-from anchorscreen import predict
+from anchorscreen import fit, predict, read, validate
 from anchorscreen.methods.stacking import features
-from benchmarks.measure import header, row, watched
+from benchmarks.measure import PUBLIC, header, row, watched
 from benchmarks.prediction import REAL, leading
 
 FURTHER = ["usual change", "expected z", "reverse effect", "relatedness"]
@@ -25,6 +26,39 @@ def ablation():
         with patch.object(features, "further_features", fewer):
             runs = [leading(p, methods="ensemble", subsamples=0, **s) for p, s in REAL.values()]
         row(dropped or "nothing", *(run["average_precision"].item() for run in runs))
+
+
+def coefficients_as_source(folder):
+    """`similarity` with each fold's own anchor or ICP coefficients as a network of knowledge."""
+    screens = {name: [REAL[name]] for name in ("1484 deletions", "RENGE")}
+    screens["5 yeast blocks"] = [(path, {}) for path in sorted(PUBLIC.glob("yeast/blocks/*"))[:5]]
+    header("similarity's average precision", "as it is", "with anchor's", "with ICP's")
+    for title, runs in screens.items():
+        found = [_with_coefficients(folder, path, settings) for path, settings in runs]
+        row(title, *np.mean(found, axis=0))
+
+
+def _with_coefficients(folder, path, settings):
+    adata, given = read(path), settings.get("knowledge", [])
+    run = validate(adata, methods="response_prior", truth=settings.get("truth"), progress=False)
+    true = next(iter(run.truth.values())).set_index(["cause", "response"]).index
+    precisions = []
+    for method in (None, "anchor", "icp"):
+        if method == "icp" and "control" not in set(adata.obs["perturbation"]):
+            precisions.append(np.nan)
+            continue
+        parts = []
+        for _, held_out in run.folds.groupby("fold")["perturbation"]:
+            training, knowledge = adata[~adata.obs["perturbation"].isin(held_out)].copy(), [*given]
+            if method and len(edges := fit(training, method)):
+                edges[["cause", "response", "score"]].to_csv(folder / "edges.csv", index=False)
+                knowledge.append({"path": folder / "edges.csv", "kind": "network"})
+            found = predict(training, held_out, "similarity", knowledge=knowledge)
+            parts.append(found.to_df("score").stack())
+        scores = pd.concat(parts)
+        scores = scores[scores.index.get_level_values(0) != scores.index.get_level_values(1)]
+        precisions.append(average_precision_score(scores.index.isin(true), scores))
+    return precisions
 
 
 def genome_scale(folder, seed, targets=10_000, genes=8000, sets=5000):
@@ -49,3 +83,5 @@ def main(folder, seed):
     genome_scale(folder, seed)
     print()
     ablation()
+    print()
+    coefficients_as_source(folder)

@@ -61,7 +61,7 @@ def test_a_causes_own_samples_never_reach_its_prediction(method):
     adata = random_screen()
     changed = adata.copy()
     changed.X[adata.obs["perturbation"] == "g3"] += np.random.default_rng(0).normal(0, 9, 30)
-    first, second = (predict(a, ["g3"], method, subsamples=0) for a in (adata, changed))
+    first, second = (predict(a, ["g3"], method, subsamples=4) for a in (adata, changed))
     np.testing.assert_allclose(first.X[0, 4:], second.X[0, 4:], rtol=1e-5)
     np.testing.assert_allclose(first.layers["score"], second.layers["score"], rtol=1e-5)
 

@@ -81,8 +81,10 @@ class TrainingFold:
         count = ceil(INNER_FOLDS * len(tried) / len(self.screen.targets))
         parts = assign_folds(tried, count, self.seed)
         numbers = np.array([parts.get(cause, 0) for cause in causes])
+        # Other causes' selections come from subsamples that may have held these causes' samples.
+        blind = replace(self, selections={}, measure=lambda: self.effects)
         found = [
-            predict(self.without(held_out_of(parts, k)) if k else self, causes[numbers == k])
+            predict(blind.without(held_out_of(parts, k)) if k else self, causes[numbers == k])
             for k in np.unique(numbers)
         ]
         order = np.argsort(np.argsort(numbers, kind="stable"))
