@@ -40,7 +40,8 @@ def test_every_kind_of_dataset_runs(tmp_path):
         yaml.safe_dump({"datasets": datasets, "subsamples": 2, "jobs": 1})
     )
     text = cli("run", "--config", "c.yaml", cwd=tmp_path).text
-    assert "mutants: left out: anchor, as pooled anchors need controls" in text
+    assert "mutants: left out: icp, as it needs at least 5 controls, and there are none" in text
+    assert (tmp_path / "results/mutants/scores/anchor.parquet").exists()
     assert "dream4: left out: icp, as it needs at least 5 controls, and there is only one" in text
     assert "tapseq: normalisation: raw counts" in text
     for name, (_, _, pairs) in cases.items():

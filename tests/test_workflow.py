@@ -89,7 +89,12 @@ def test_predictions_are_for_unperturbed_genes_and_stay_text(finished):
     assert table["precision"].is_monotonic_decreasing
     assert ((table["direction"] == "up") == (table["expected_change"] > 0)).all()
     graph = networkx.read_graphml(finished / "network.graphml")
-    assert set(graph.edges) == set(zip(table["cause"], table["response"], strict=True))
+    edges = {"predicted": set(), "measured": set()}
+    for cause, response, kind in graph.edges(data="kind"):
+        edges[kind].add((cause, response))
+    assert edges["predicted"] == set(zip(table["cause"], table["response"], strict=True))
+    truth = pd.read_parquet(finished / "truth/sie.parquet")
+    assert edges["measured"] == set(zip(truth["cause"], truth["response"], strict=True))
     for name in ("predictions", "folds", "top_pairs", "environments"):
         cells = (finished / f"{name}.tsv").read_text().replace("\n", "\t").split("\t")
         assert not any(cell.startswith(("=", "@")) for cell in cells)
