@@ -73,16 +73,21 @@ def layout(wildcards):
 # No rule's output may be: when that rule is rerun, Snakemake would look at nothing after it.
 
 
+def users_files(paths):
+    """Snakemake would read a brace as a wildcard, and has no escape. The digest covers those too."""
+    return [ancient(path) for path in paths if "{" not in str(path)]
+
+
 def screen_files(wildcards):
-    return [ancient(path) for path in layout(wildcards).settings.screen_files()]
+    return users_files(layout(wildcards).settings.screen_files())
 
 
 def all_files(wildcards):
-    return [ancient(path) for path in layout(wildcards).settings.files()]
+    return users_files(layout(wildcards).settings.files())
 
 
 def group_files(wildcards):
-    return [ancient(path) for path in layout(wildcards).group_files(wildcards.group)]
+    return users_files(layout(wildcards).group_files(wildcards.group))
 
 
 def download(wildcards):
