@@ -18,6 +18,7 @@ def calibration(monkeypatch):
     return import_module("benchmarks.calibration")
 
 
+@pytest.mark.slow
 def test_the_false_discovery_rate_holds(calibration):
     for name, make in calibration.PLANTED.items():
         seeds = 4 if "cells" in name else 20
@@ -26,6 +27,7 @@ def test_the_false_discovery_rate_holds(calibration):
         assert found.mean() >= (0.7 if name.startswith("3 replicates,") else 0.1), name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("simulated", [True, False])
 def test_empty_screens_give_no_wins(calibration, simulated):
     if not simulated:

@@ -119,6 +119,7 @@ def test_files_in_the_folder_are_kept(server, tmp_path):
     assert (path.read_bytes(), (tmp_path / "screen.csv").read_text()) == (CONTENT, "mine")
 
 
+@pytest.mark.slow
 def test_the_workflow_downloads_once_or_takes_a_local_file(server, tmp_path):
     config = {
         "url": [server.url("gone"), server.url("good")],

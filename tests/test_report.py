@@ -15,6 +15,8 @@ import anchorscreen
 from anchorscreen.errors import InputError
 from anchorscreen.report.encoding import plain
 
+pytestmark = pytest.mark.slow
+
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from helpers import ROOT, public
 
 import anchorscreen
@@ -14,6 +15,7 @@ import anchorscreen
 BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_tutorial(tmp_path, monkeypatch):
     (tmp_path / "screen.h5ad").symlink_to(public("screens/renge_hipsc.h5ad"))
     for name in ("go_bp.gmt.gz", "reactome.gmt.gz", "string.tsv.gz"):
