@@ -50,16 +50,6 @@ class Edges(NamedTuple):
         places = np.random.default_rng(seed).permutation(places)
         return places[np.argsort(-self.score[places], kind="stable")[:count]]
 
-    def best_by_cause(self, count: int) -> np.ndarray:
-        """Positions of each cause's best pairs, for pairs that come cause by cause."""
-        starts = np.flatnonzero(np.diff(self.cause, prepend=-1))
-        parts = zip(starts, np.split(-self.score, starts[1:]), strict=False)
-        best = [
-            start + np.argpartition(part, min(count, len(part)) - 1)[:count]
-            for start, part in parts
-        ]
-        return np.sort(np.concatenate([starts[:0], *best]))
-
     def among(self, pairs: np.ndarray | None) -> np.ndarray:
         """Whether each is one of `pairs`, or None for all where those are not known."""
         if pairs is None:
