@@ -1,5 +1,6 @@
 """`anchorscreen check`: how a file is read and what a run would cost, with nothing fitted."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -38,24 +39,24 @@ def main(given: dict[str, Any]) -> int:
         with ExitStack() as opened:
             dataset = open_source(download, settings, opened, limit)
             print(name + (" (simulated)" if dataset.simulated else ""))
-            shown = [*dataset.notes, *describe_targets(Screen(None, dataset.obs, dataset.var))]
+            screen = Screen(None, dataset.obs, dataset.var)
+            shown = [*dataset.notes, *describe_targets(screen)]
             _show(shown)
             plan = plan_run(dataset, settings, limit)
-            screen = Screen(None, dataset.obs, dataset.var)
             _show(Knowledge.read(settings, screen, settings).notes)
-            findings = _findings(dataset, plan, worker_count(config.cores))
+            findings = _findings(dataset, screen.targets, plan, worker_count(config.cores))
         notes = dict.fromkeys([*plan.notes, *dataset.notes, *findings])
         _show([*(note for note in notes if note not in shown), *_outlook(plan, config.cores)])
     return 0
 
 
-def _findings(dataset: Dataset, plan: Plan, workers: int) -> list[str]:
+def _findings(dataset: Dataset, targets: Iterable[str], plan: Plan, workers: int) -> list[str]:
     """From one pass over all values, which finds any that are bad.
 
     Of a large screen only the targets' own genes are kept, and so no negative control is tested.
     """
     whole = plan.design.stored_bytes <= IN_MEMORY_BYTES
-    kept = dataset.var.index.isin(Screen(None, dataset.obs, dataset.var).targets) | whole
+    kept = dataset.var.index.isin(targets) | whole
     kept[0] = True
     matrix = stacked([block if whole else block[:, kept] for block in dataset.blocks()])
     screen = Screen(matrix, dataset.obs, dataset.var[kept], relative=dataset.relative)
