@@ -9,9 +9,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba import types
+from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., object])
+Value = TypeVar("Value")
 
 # Inside a kernel these fix a number's width, which keeps loops in SIMD lanes. To mypy they are Any.
 int32: Any = np.int32
@@ -35,15 +37,36 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Let kernels call a function. Called from Python, it stays plain Python."""
-    _helpers.add(function)
-    return cast(Function, register_jitable(**_OPTIONS)(function))
-
-
-def inlined(function: Function) -> Function:
-    """A helper for inner loops. Copied into its caller, it need not count references to arrays."""
+    """Let kernels call a function, which is copied into them. From Python it stays plain Python."""
     _helpers.add(function)
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def borrowed(value: Value) -> Value:
+    """A kernel's argument, be it an array or a named tuple with some, as views that own no memory.
+
+    numba counts references to arrays at every call of a helper, but not to such views. They stay
+    valid since the kernel's caller holds the arrays, which must be contiguous.
+    """
+    return value
+
+
+@overload(borrowed, jit_options={"forceinline": True, "locals": {"address": types.voidptr}})
+def _borrowed_array(value):  # type: ignore[no-untyped-def]  # numba compares the signatures
+    def view(value):  # type: ignore[no-untyped-def]
+        address = value.ctypes.data
+        return numba.carray(address, value.shape, value.dtype)
+
+    return view if isinstance(value, types.Array) and value.layout == "C" else None
+
+
+@overload(borrowed, jit_options={"forceinline": True})
+def _borrowed_other(value):  # type: ignore[no-untyped-def]
+    if isinstance(value, types.BaseNamedTuple):
+        # Spelt out, as a recursion over the fields takes ten seconds to compile.
+        fields = ", ".join(f"borrowed(value[{k}])" for k in range(len(value)))
+        return eval(f"lambda value: type(value)({fields})")
+    return None if isinstance(value, types.Array) else lambda value: value
 
 
 def _used_by(function: Callable[..., object]) -> str:

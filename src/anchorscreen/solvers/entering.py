@@ -15,15 +15,14 @@ from anchorscreen.solvers.gram import (
     float_bits,
     pop_maximum,
 )
-from anchorscreen.solvers.scan import GROUP, Combination, bound_entries
+from anchorscreen.solvers.scan import Combination, bound_correlations, bound_entries
 from anchorscreen.solvers.shortlist import LENGTH, Shortlist, gather
 
 NEGLIGIBLE = 1e-13  # an excess this small beside the terms that made it is float64 rounding
 EXCLUDED = 1e9  # as a norm: the variable cannot enter
 _ROUNDING = 2e-5  # allowed for in a float32 Gram entry, relative to the largest
 PREDICTOR_LIMIT = (0.0, 1.0)  # a predictor enters where its correlation is 0 + 1·λ
-# What a scan covers. CORRELATIONS fixes β, so that the bounds are the absolute correlations.
-PREDICTORS, LISTED, ANCHORS, CORRELATIONS = np.arange(4)
+PREDICTORS, LISTED, ANCHORS = np.arange(3)  # what a scan covers
 
 
 class Search(NamedTuple):
@@ -38,7 +37,7 @@ class Search(NamedTuple):
 
     @classmethod
     def empty(cls, gram: Gram, correction: Correction, capacity: int) -> "Search":
-        size, most_rows = len(gram.rounded), capacity + len(correction.terms) + GROUP
+        size, most_rows = len(gram.rounded), capacity + len(correction.terms)
         combination = Combination.empty(gram.rounded, correction.rounded_rows, most_rows)
         bounds = np.empty(size, np.float32)
         return cls(
@@ -49,7 +48,7 @@ class Search(NamedTuple):
             bound_bits=bounds.view(np.int32),
             maxima=np.empty(-(-size // BLOCK), np.int32),
             columns=np.empty((2, capacity)),
-            shortlist=Shortlist.empty(combination, capacity),
+            shortlist=Shortlist.empty(combination),
         )
 
 
@@ -63,19 +62,43 @@ def scan(
     scope: np.int64,
 ) -> None:
     """Bound the λ of entry of the variables in `scope`, which must stay below the `line`."""
-    anchors, listed, fixed = scope == ANCHORS, scope == LISTED, scope == CORRELATIONS
-    rows, factors, n_terms = search.combination.rows, search.combination.factors, len(fit.terms)
+    anchors, combination, norms = scope == ANCHORS, search.combination, search.entry_norms
+    count, sizes = _combine(fit, active, combination, size, active.intercept, anchors)
+    first, last = (fit.n_predictors, len(norms)) if anchors else (0, fit.n_predictors)
+    if scope == LISTED:
+        gather(search.shortlist, combination, count, norms)
+        combination, norms, last = search.shortlist.combination, search.shortlist.norms, LENGTH
+    error = (_ROUNDING * (sizes[0] + abs(line[0])), _ROUNDING * (sizes[1] + abs(line[1])))
+    bound_entries(combination, count, norms, line, error, search.bounds, first, last)
+
+
+@helper
+def correlate(
+    fit: Regression, active: Active, search: Search, size: int, values: np.ndarray
+) -> None:
+    """Bound each variable's absolute correlation with the residual of these coefficients."""
+    count, sizes = _combine(fit, active, search.combination, size, values, False)
+    error = _ROUNDING * sizes[0]
+    bound_correlations(search.combination, count, search.entry_norms, error, search.bounds)
+
+
+@helper
+def _combine(
+    fit: Regression, active: Active, combination: Combination, size: int, values: np.ndarray,
+    without_anchors: bool,
+) -> tuple[int, tuple[float, float]]:  # fmt: skip
+    """Set the residual of `values − λ·slope`. Returns its rows' number, and its two parts' sizes."""
+    rows, factors, n_terms = combination.rows, combination.factors, len(fit.terms)
     intercept, slope, own = active.work[0], active.work[1], rows[n_terms:]
     own[0], intercept[0], slope[0], count = fit.response, fit.cross_gain, 0.0, 1
     for k in range(size):
-        if not anchors or active.variables[k] < fit.n_predictors:
+        if not without_anchors or active.variables[k] < fit.n_predictors:
             own[count] = active.variables[k]
-            intercept[count] = -active.values[k] if fixed else -active.intercept[k]
-            slope[count] = 0.0 if fixed else active.slope[k]
+            intercept[count], slope[count] = -values[k], active.slope[k]
             intercept[0] += fit.ridge_gain * active.cross[k] * intercept[count]
             slope[0] += fit.ridge_gain * active.cross[k] * slope[count]
             count += 1
-    intercept_size, slope_size = abs(line[0]), abs(line[1])
+    intercept_size = slope_size = 0.0
     for k in range(count):
         factors[0, n_terms + k], factors[1, n_terms + k] = intercept[k], slope[k]
         intercept_size += abs(intercept[k]) * fit.gram.size
@@ -87,18 +110,9 @@ def scan(
             along_intercept += weight * row[own[k]] * intercept[k]
             along_slope += weight * row[own[k]] * slope[k]
         rows[slot], factors[0, slot], factors[1, slot] = ~slot, along_intercept, along_slope
-        intercept_size, slope_size = (
-            intercept_size + abs(along_intercept),
-            slope_size + abs(along_slope),
-        )
-
-    combination, norms = search.combination, search.entry_norms
-    first, last = (fit.n_predictors, len(norms)) if anchors else (0, fit.n_predictors)
-    if listed:
-        gather(search.shortlist, combination, n_terms + count, norms)
-        combination, norms, last = search.shortlist.combination, search.shortlist.norms, LENGTH
-    error = (_ROUNDING * intercept_size, _ROUNDING * slope_size)
-    bound_entries(combination, n_terms + count, norms, line, error, search.bounds, first, last)
+        intercept_size += abs(along_intercept)
+        slope_size += abs(along_slope)
+    return n_terms + count, (intercept_size, slope_size)
 
 
 @helper
@@ -117,10 +131,11 @@ def next_entry(
     """
     best, penalty, signed_norm, listed = -1, floor, 0.0, scope == LISTED
     column, maxima = search.columns[0], search.maxima[: 1 if listed else len(search.maxima)]
+    bits = search.bound_bits[: LENGTH if listed else len(search.bounds)]
     for block in range(len(maxima)):
-        maxima[block] = block_maximum(search.bound_bits, block)
+        maxima[block] = block_maximum(bits, block)
     while True:
-        i = pop_maximum(search.bound_bits, maxima, float_bits(penalty * (1 - 1e-6)))
+        i = pop_maximum(bits, maxima, float_bits(penalty * (1 - 1e-6)))
         if i < 0:
             return best, penalty, signed_norm
         i = search.shortlist.variables[i] if listed else i

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anchorscreen.parallel import thread_map
-from anchorscreen.solvers.compiled import float32, helper, inlined, int32, kernel
+from anchorscreen.solvers.compiled import float32, helper, int32, kernel
 from anchorscreen.spans import spans
 
 # A variable is constant once it keeps less than this share of its sum of squares.
@@ -112,7 +112,7 @@ def _row_products(factor: np.ndarray, left: np.ndarray, right: np.ndarray, out: 
         out[k] = dot(factor[left[k]], factor[right[k]], factor.shape[1])
 
 
-@inlined
+@helper
 def dot(left: np.ndarray, right: np.ndarray, size: int) -> float:
     total = 0.0
     for k in range(size):
@@ -120,7 +120,7 @@ def dot(left: np.ndarray, right: np.ndarray, size: int) -> float:
     return total
 
 
-@inlined
+@helper
 def entry(gram: Gram, batch: Batch, terms: np.ndarray, i: int, j: int) -> float:
     """One float64 entry of the Gram, corrected by the batch's rows `terms`."""
     exact = gram.exact
@@ -132,19 +132,16 @@ def entry(gram: Gram, batch: Batch, terms: np.ndarray, i: int, j: int) -> float:
 
 @helper
 def select_response(
-    batch: Batch,
-    position: int,
-    squares: np.ndarray,
-    correction: Correction,
+    batch: Batch, position: int, previous: int, squares: np.ndarray, correction: Correction
 ) -> tuple[int, bool]:
-    """Fill in a response's `correction`.
+    """Fill in a response's `correction`, which was that of position `previous` unless negative.
 
-    Returns the number of terms, and whether any of this changed since the position before.
+    Returns the number of terms, and whether any of this changed.
     """
     terms, rounded_rows, norms = correction
     shared, first, last = batch.starts[0], batch.starts[position], batch.starts[position + 1]
     count = shared + last - first
-    if position > 0 and batch.starts[position - 1] == last:
+    if previous >= 0 and batch.starts[previous] == last:
         return count, False
     for i in range(len(norms)):
         norms[i] = squares[i]
@@ -162,14 +159,18 @@ def select_response(
     return count, True
 
 
-@inlined
-def block_maximum(bits: np.ndarray, block: int) -> int:
-    """The largest in one block of non-negative floats seen as integers, which order alike."""
-    part = bits[block * BLOCK : (block + 1) * BLOCK]
+@helper
+def largest(bits: np.ndarray) -> int:
+    """Of non-negative floats seen as integers, which order alike."""
     best = int32(0)
-    for i in range(len(part)):
-        best = max(best, part[i])
+    for i in range(len(bits)):
+        best = max(best, bits[i])
     return best
+
+
+@helper
+def block_maximum(bits: np.ndarray, block: int) -> int:
+    return largest(bits[block * BLOCK : (block + 1) * BLOCK])
 
 
 @helper

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anchorscreen.solvers.compiled import helper, inlined, int32, kernel
+from anchorscreen.solvers.compiled import helper, int32, kernel
 from anchorscreen.solvers.gram import BLOCK, block_maximum, pop_maximum
 from anchorscreen.solvers.limits import MIN_SAMPLES
 from anchorscreen.solvers.special import betainc
@@ -127,7 +127,7 @@ def _test_all(
         _largest_pvalues(bits, maxima[:blocks], residuals, size, level, lowest, result, regression)
 
 
-@inlined
+@helper
 def _regress_out(
     states: np.ndarray, depth: int, pivot: int, size: int, floors: np.ndarray, slopes: np.ndarray
 ) -> None:
@@ -147,7 +147,7 @@ def _regress_out(
                 out[a, b] = state[a, b] - slopes[a] * state[pivot, b] - slopes[b] * shared
 
 
-@inlined
+@helper
 def _summarise(
     states: np.ndarray, depth: int, size: int, floor: float, residuals: np.ndarray, row: int
 ) -> None:
@@ -161,7 +161,7 @@ def _summarise(
         residuals[row, e, 2] = states[depth, e, size, size] if total > floor else 0.0
 
 
-@inlined
+@helper
 def _pvalue(residuals: np.ndarray, row: int, wanted: np.int64, lowest: float) -> float:
     count = total = squares = 0.0
     tested, n_environments = 0, residuals.shape[1]

@@ -23,31 +23,32 @@ from anchorscreen.solvers.active import (
     remove,
     solve_line,
 )
-from anchorscreen.solvers.compiled import helper, int64, kernel
+from anchorscreen.solvers.compiled import borrowed, helper, int64, kernel
 from anchorscreen.solvers.entering import (
     ANCHORS,
-    CORRELATIONS,
     EXCLUDED,
     LISTED,
     NEGLIGIBLE,
     PREDICTOR_LIMIT,
     PREDICTORS,
     Search,
+    correlate,
     next_entry,
     scan,
 )
 from anchorscreen.solvers.gram import Batch, Correction, Gram, entry, select_response
-from anchorscreen.solvers.shortlist import (
+from anchorscreen.solvers.segment import (
     KNOTS,
-    LENGTH,
-    draw_shortlist,
-    is_proven,
+    Segment,
     largest_norm_ratio,
-    largest_unlisted,
+    proven_knots,
     record_knot,
+    rewind,
 )
+from anchorscreen.solvers.shortlist import draw_shortlist
 
-SHORTLIST_FROM = 6 * LENGTH  # variables; with fewer, scanning them all is as quick
+SHORTLIST_FROM = 1500  # variables; with fewer, scanning them all is as quick
+_FULL_STEPS = 4  # that scan all variables, after a shortlist was of no use
 
 
 class Problem(NamedTuple):
@@ -74,6 +75,15 @@ class Paths(NamedTuple):
     converged: np.ndarray
 
 
+class _Work(NamedTuple):
+    gram: Gram
+    batch: Batch
+    correction: Correction
+    active: Active
+    search: Search
+    segment: Segment
+
+
 def trace_paths(gram: Gram, batch: Batch, squares: np.ndarray, problem: Problem) -> Paths:
     """Solve for each response of the batch. `squares` are the squared norms, before the batch."""
     n_predictors, most, alpha, gain, ridge, weighted = problem
@@ -84,27 +94,21 @@ def trace_paths(gram: Gram, batch: Batch, squares: np.ndarray, problem: Problem)
     shortlists = n_predictors >= SHORTLIST_FROM and not n_anchors and not weighted
     capacity = shape[1] + 2  # a Gram column also holds the entering variable and the response
     correction = Correction.empty(batch)
-    active, search = Active.empty(capacity), Search.empty(gram, correction, capacity)
-    _trace_all(gram, batch, squares, typed, bool(shortlists), correction, active, search, paths)
+    search = Search.empty(gram, correction, capacity)
+    work = _Work(gram, batch, correction, Active.empty(capacity), search, Segment.empty(capacity))
+    _trace_all(work, squares, typed, bool(shortlists), paths)
     return paths
 
 
 @kernel
 def _trace_all(
-    gram: Gram,
-    batch: Batch,
-    squares: np.ndarray,
-    problem: Problem,
-    shortlists: bool,
-    correction: Correction,
-    active: Active,
-    search: Search,
-    paths: Paths,
+    work: _Work, squares: np.ndarray, problem: Problem, shortlists: bool, paths: Paths
 ) -> None:
+    gram, batch, correction, active, search, segment = borrowed(work)
     size, norms, entry_norms, norm_ratio = len(squares), search.norms, search.entry_norms, 0.0
     initial_norms, corrected_diagonal = np.empty_like(entry_norms), np.empty_like(norms)
     for position in range(len(batch.responses)):
-        count, changed = select_response(batch, position, squares, correction)
+        count, changed = select_response(batch, position, position - 1, squares, correction)
         j, terms = batch.responses[position], correction.terms[:count]
         if changed and shortlists:
             norm_ratio = largest_norm_ratio(
@@ -123,8 +127,8 @@ def _trace_all(
             gram, batch, terms, j, problem.n_predictors, problem.gain, ridge_gain,
             1 + ridge_gain * own,
         )  # fmt: skip
-        last = problem.alpha * norms[j]
-        count, converged = _trace(fit, active, search, last, problem.most_active, norm_ratio)
+        last, most = problem.alpha * norms[j], problem.most_active
+        count, converged = _trace(fit, active, search, segment, last, most, norm_ratio)
         paths.converged[position] = converged
         for k in range(count):
             i, value = active.variables[k], active.values[k]
@@ -156,23 +160,26 @@ def _first_anchor(fit: Regression, active: Active, search: Search, size: int) ->
 
 @helper
 def _trace(
-    fit: Regression, active: Active, search: Search, last: float, most: int, norm_ratio: float
-) -> tuple[int, bool]:
+    fit: Regression, active: Active, search: Search, segment: Segment, last: float, most: int,
+    norm_ratio: float,
+) -> tuple[int, bool]:  # fmt: skip
     """Returns the active set's size, and False if the path went in circles."""
-    has_anchors, shortlist = fit.n_predictors < len(search.norms), search.shortlist
+    has_anchors = fit.n_predictors < len(search.norms)
     penalty, size, entering = np.inf, int64(0), int64(-1)
     if has_anchors:
         size = _first_anchor(fit, active, search, size)
     n_anchors = size
-    # The segment in hand: its knots so far, and its start. After an unproven one, steps scan all.
-    knots, first_size, unlisted, full_steps, scanned = int64(0), size, 0.0, 0, False
+    # Of the segment in hand: its knots so far, and whether its start has been scanned already.
+    knots, scanned, full_steps = int64(0), False, 0
     for _ in range(100 * len(active.intercept)):
         solve_line(fit, active, size, penalty)
-        listed = norm_ratio > 0 and full_steps <= 0 and size < LENGTH // 4
-        full_steps -= 1
-        if (listed := listed or knots > 0) and knots == 0:
-            unlisted = _start_segment(fit, active, search, size, penalty, scanned)
-            first_size, listed = size, unlisted < np.inf
+        listed, full_steps = norm_ratio > 0 and full_steps <= 0, full_steps - 1
+        if listed and knots == 0:
+            if not scanned:
+                correlate(fit, active, search, size, active.values)
+            record_knot(segment, knots, penalty, entering, active.values, size)
+            segment.unlisted[0] = draw_shortlist(search.shortlist, search.bound_bits, fit.response)
+            listed = segment.unlisted[0] < np.inf
         limit = anchor_limit(fit, active, size)
         leaving, drop = next_drop(fit, active, size, entering)
         scope = LISTED if listed else PREDICTORS
@@ -190,14 +197,15 @@ def _trace(
         scanned = False
         if listed:
             knots += 1
-            record_knot(shortlist, knots, penalty, active.values, size)
+            record_knot(segment, knots, penalty, entering, active.values, size)
         if listed and (done or entering < 0 or knots == KNOTS):
-            scanned = _segment_is_exact(fit, active, search, size, knots, unlisted, norm_ratio)
-            full_steps, knots = 0 if scanned else knots, 0
-            if not scanned:
-                size, penalty = first_size, _rewind(active, search, size, first_size)
-                entering = -1
+            proven, scanned = proven_knots(fit, active, search, segment, size, knots, norm_ratio)
+            if proven < knots:
+                size = rewind(active, search, segment, size, proven, knots)
+                penalty, entering = segment.penalties[proven], segment.entering[proven]
+                knots, full_steps = 0, _FULL_STEPS if proven < 2 else 0
                 continue
+            knots = 0
 
         if done:
             return size, True
@@ -209,48 +217,9 @@ def _trace(
         elif active.variables[leaving] >= fit.n_predictors and n_anchors == 1:
             active.signed_norms[leaving] *= -1  # the only anchor's residual passes through zero
         else:
-            n_anchors -= active.variables[leaving] >= fit.n_predictors
-            search.bounds[active.variables[leaving]] = penalty
-            _release(active, search, size, leaving)
+            variable = active.variables[leaving]
+            n_anchors -= variable >= fit.n_predictors
+            search.bounds[variable], search.entry_norms[variable] = penalty, search.norms[variable]
+            remove(active, size, leaving)
             size -= 1
     return size, False
-
-
-@helper
-def _start_segment(
-    fit: Regression, active: Active, search: Search, size: int, penalty: float, scanned: bool
-) -> float:
-    """Draw up a shortlist. Returns a bound on the correlation of the variables left off it."""
-    if not scanned:
-        scan(fit, active, search, size, PREDICTOR_LIMIT, CORRELATIONS)
-    record_knot(search.shortlist, int64(0), penalty, active.values, size)
-    return draw_shortlist(
-        search.shortlist, search.bound_bits, active.variables[:size], fit.response
-    )
-
-
-@helper
-def _segment_is_exact(
-    fit: Regression, active: Active, search: Search, size: int, knots: int, unlisted: float,
-    norm_ratio: float,
-) -> bool:  # fmt: skip
-    scan(fit, active, search, size, PREDICTOR_LIMIT, CORRELATIONS)
-    ends = (unlisted, largest_unlisted(search.shortlist, search.bounds, search.bound_bits))
-    return is_proven(search.shortlist, knots, active.factor, size, ends, norm_ratio)
-
-
-@helper
-def _rewind(active: Active, search: Search, size: int, first_size: int) -> float:
-    """Go back to the start of the segment, and return its λ."""
-    for slot in range(size - 1, first_size - 1, -1):
-        _release(active, search, slot + 1, slot)
-    start = search.shortlist.knots[0]
-    for k in range(first_size):
-        active.values[k] = start[1 + k]
-    return start[0]
-
-
-@helper
-def _release(active: Active, search: Search, size: int, slot: int) -> None:
-    search.entry_norms[active.variables[slot]] = search.norms[active.variables[slot]]
-    remove(active, size, slot)

@@ -1,16 +1,16 @@
-"""The float32 pass of the lasso path: how soon could each variable enter?
+"""The float32 passes of the lasso path: how soon could each variable enter?
 
 A variable's correlation with the residual is a line in λ, `intercept + λ·slope`. Both parts are
-combinations of a few rows. Passes are bound by loads and stores, so they take GROUP rows at once.
+combinations of a few rows. Passes are bound by loads and stores, so they take several rows at once.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from anchorscreen.solvers.compiled import float32, helper, inlined
+from anchorscreen.solvers.compiled import float32, helper
 
-GROUP = 5  # rows; their 10 factors and the sums fit AVX2's 16 registers
+GROUP = 5  # rows; the factors of two such sums fit AVX2's 16 registers
 _STRIPE = 2048  # variables scanned together, so that partial sums stay in the first cache
 _TINY = float32(1e-12)  # stands for a rate of 0; its square is still a normal float32
 
@@ -26,7 +26,8 @@ class Combination(NamedTuple):
 
     @classmethod
     def empty(cls, gram: np.ndarray, corrections: np.ndarray, most_rows: int) -> "Combination":
-        rows, factors = np.empty(most_rows, np.int64), np.empty((2, most_rows), np.float32)
+        padded = most_rows + 2 * GROUP
+        rows, factors = np.empty(padded, np.int64), np.empty((2, padded), np.float32)
         return cls(gram, corrections, rows, factors, np.zeros((2, _STRIPE), np.float32))
 
 
@@ -45,10 +46,7 @@ def bound_entries(
 
     `error` bounds the rounding in the intercept and the slope.
     """
-    while count % GROUP:
-        combination.rows[count] = combination.rows[count - 1]
-        combination.factors[0, count] = combination.factors[1, count] = 0
-        count += 1
+    _pad(combination, count)
     limit0, limit1 = float32(limit[0]), float32(limit[1])
     error0, error1 = float32(error[0]), float32(error[1])
     for start in range(first, last, _STRIPE):
@@ -57,21 +55,16 @@ def bound_entries(
         intercepts, slopes = combination.partial[0, :size], combination.partial[1, :size]
         norm, out = norms[start:stop], bounds[start:stop]
         for k in range(0, count, GROUP):
-            r0, a0, b0 = _term(combination, k, start, stop)
-            r1, a1, b1 = _term(combination, k + 1, start, stop)
-            r2, a2, b2 = _term(combination, k + 2, start, stop)
-            r3, a3, b3 = _term(combination, k + 3, start, stop)
-            r4, a4, b4 = _term(combination, k + 4, start, stop)
+            rows = _rows(combination, k, start, stop)
+            a, b = _factors(combination.factors[0], k), _factors(combination.factors[1], k)
             if k + GROUP < count:
                 for i in range(size):
-                    x0, x1, x2, x3, x4 = r0[i], r1[i], r2[i], r3[i], r4[i]
-                    intercepts[i] += a0 * x0 + a1 * x1 + a2 * x2 + a3 * x3 + a4 * x4
-                    slopes[i] += b0 * x0 + b1 * x1 + b2 * x2 + b3 * x3 + b4 * x4
+                    intercept, slope = _sum(a, rows, i), _sum(b, rows, i)
+                    intercepts[i] += intercept
+                    slopes[i] += slope
                 continue
             for i in range(size):
-                x0, x1, x2, x3, x4 = r0[i], r1[i], r2[i], r3[i], r4[i]
-                intercept = intercepts[i] + a0 * x0 + a1 * x1 + a2 * x2 + a3 * x3 + a4 * x4
-                slope = slopes[i] + b0 * x0 + b1 * x1 + b2 * x2 + b3 * x3 + b4 * x4
+                intercept, slope = intercepts[i] + _sum(a, rows, i), slopes[i] + _sum(b, rows, i)
                 over, under = error0 - norm[i] * limit0, norm[i] * limit1 - error1
                 rise, rise_rate = over + intercept, _positive(under - slope)
                 fall, fall_rate = over - intercept, _positive(under + slope)
@@ -85,14 +78,54 @@ def bound_entries(
 
 
 @helper
+def bound_correlations(
+    combination: Combination, count: int, norms: np.ndarray, error: float, bounds: np.ndarray
+) -> None:
+    """Bound |intercept| / norm from above. Rows that are read together come sooner from memory."""
+    _pad(combination, count)
+    size, allowance, factors = len(norms), float32(error), combination.factors[0]
+    for k in range(0, count, 2 * GROUP):
+        rows, more = _rows(combination, k, 0, size), _rows(combination, k + GROUP, 0, size)
+        a, b, is_last = _factors(factors, k), _factors(factors, k + GROUP), k + 2 * GROUP >= count
+        for i in range(size):
+            total = (bounds[i] if k else float32(0)) + _sum(a, rows, i) + _sum(b, more, i)
+            bounds[i] = (abs(total) + allowance) / norms[i] if is_last else total
+
+
+@helper
+def _pad(combination: Combination, count: int) -> None:
+    for k in range(count, count + 2 * GROUP):
+        combination.rows[k] = combination.rows[count - 1]
+        combination.factors[0, k] = combination.factors[1, k] = 0
+
+
+@helper
 def _positive(value: float) -> float:
     return value if value > _TINY else _TINY
 
 
-@inlined
-def _term(
-    combination: Combination, k: int, start: int, stop: int
-) -> tuple[np.ndarray, float, float]:
+@helper
+def whole_row(combination: Combination, k: int) -> np.ndarray:
     index = combination.rows[k]
-    row = combination.gram[index] if index >= 0 else combination.corrections[~index]
-    return row[start:stop], combination.factors[0, k], combination.factors[1, k]
+    return combination.gram[index] if index >= 0 else combination.corrections[~index]
+
+
+@helper
+def _rows(combination: Combination, k: int, start: int, stop: int) -> tuple[np.ndarray, ...]:
+    return (
+        whole_row(combination, k)[start:stop],
+        whole_row(combination, k + 1)[start:stop],
+        whole_row(combination, k + 2)[start:stop],
+        whole_row(combination, k + 3)[start:stop],
+        whole_row(combination, k + 4)[start:stop],
+    )
+
+
+@helper
+def _factors(factors: np.ndarray, k: int) -> tuple[float, ...]:
+    return factors[k], factors[k + 1], factors[k + 2], factors[k + 3], factors[k + 4]
+
+
+@helper
+def _sum(a: tuple[float, ...], r: tuple[np.ndarray, ...], i: int) -> Any:
+    return a[0] * r[0][i] + a[1] * r[1][i] + a[2] * r[2][i] + a[3] * r[3][i] + a[4] * r[4][i]

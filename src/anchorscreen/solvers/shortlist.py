@@ -1,26 +1,14 @@
-"""Following a segment of a lasso path on a shortlist, and proving that nothing was missed.
-
-A variable enters where its absolute correlation with the residual, |xᵀr| / norm, reaches λ. That is
-convex in β. So for any t in [0, 1], an unlisted variable at a knot β of a segment from β₀ to β₁ has
-a correlation of at most
-
-    (1 − t) · (largest unlisted at β₀) + t · (largest unlisted at β₁)
-        + norm_ratio · ‖X(β − (1 − t)β₀ − tβ₁)‖,
-
-where norm_ratio bounds ‖x‖ / norm. If that is below λ at every knot, the segment is the true path.
-"""
+"""The variables that correlate most with the residual, on which a lasso path runs for a while."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from anchorscreen.solvers.compiled import float32, helper, int32
-from anchorscreen.solvers.gram import BLOCK, Batch, dot
-from anchorscreen.solvers.scan import Combination
-from anchorscreen.solvers.symmetric import whiten
+from anchorscreen.solvers.compiled import helper, int32
+from anchorscreen.solvers.gram import BLOCK, largest
+from anchorscreen.solvers.scan import Combination, whole_row
 
-LENGTH = BLOCK
-KNOTS = 9  # in one segment: a whole path to the default of 8 predictors
+LENGTH = 96
 _LOWEST, _HIGHEST = 0x38000000, 0x44000000  # the bits of the float32 3e-5 and 512
 
 
@@ -29,73 +17,69 @@ class Shortlist(NamedTuple):
     combination: Combination  # over the listed variables only
     sources: np.ndarray  # which row each row of that combination was gathered from
     norms: np.ndarray  # of the listed variables, as in the search
-    knots: np.ndarray  # λ and then β, at the segment's start and at each knot
-    moves: np.ndarray  # Xβ's change from the start, to the end and to the knot in hand
+    lanes: np.ndarray  # lane k holds the largest correlation of the variables k, k + BLOCK, …
+    leading_lanes: np.ndarray
 
     @classmethod
-    def empty(cls, whole: Combination, capacity: int) -> "Shortlist":
+    def empty(cls, whole: Combination) -> "Shortlist":
         gathered = np.empty((len(whole.rows), LENGTH), np.float32)
         return cls(
             variables=np.empty(LENGTH + 1, np.int64),  # listing writes one past its end
             combination=whole._replace(gram=gathered, rows=np.empty_like(whole.rows)),
             sources=np.empty_like(whole.rows),
             norms=np.empty(LENGTH, np.float32),
-            knots=np.empty((1 + KNOTS, capacity)),
-            moves=np.empty((2, capacity)),
+            lanes=np.empty(BLOCK, np.int32),
+            leading_lanes=np.empty(BLOCK + 1, np.int64),
         )
 
 
 @helper
-def largest_norm_ratio(
-    batch: Batch, terms: np.ndarray, squares: np.ndarray, size: float, norms: np.ndarray,
-    out: np.ndarray,
-) -> float:  # fmt: skip
-    """Needs the uncorrected Gram's diagonal to be at most `size` times `squares`."""
-    for i in range(len(out)):
-        out[i] = size * squares[i]
-    for term in terms:
-        row, weight = batch.rows[term], batch.weights[term]
-        for i in range(len(out)):
-            out[i] += weight * row[i] * row[i]
-    largest = int32(0)
-    for i in range(len(out)):
-        ratio = float32(out[i] / (norms[i] * norms[i]) if norms[i] > 0 else 0.0)
-        largest = max(largest, ratio.view(np.int32))
-    return 1.001 * np.sqrt(max(int32(largest).view(np.float32), 1.0))
+def draw_shortlist(shortlist: Shortlist, bits: np.ndarray, padding: int) -> float:
+    """List the most correlated variables. Returns a bound for the others, or else infinity.
+
+    `bits` are the correlations seen as integers. One vectorised pass finds each lane's largest,
+    and only the leading lanes are then searched.
+    """
+    lanes, leading, listed = shortlist.lanes, shortlist.leading_lanes, shortlist.variables
+    for k in range(BLOCK):
+        lanes[k] = 0
+    for start in range(0, len(bits), BLOCK):
+        part = bits[start : start + BLOCK]
+        for k in range(len(part)):
+            lanes[k] = max(lanes[k], part[k])
+    room = LENGTH * 3 // 4  # as some lanes hold several
+    while room:
+        floor, n_leading, count = _threshold(lanes, room), 0, 0
+        for k in range(BLOCK):
+            leading[np.uint64(n_leading)] = k
+            n_leading += lanes[k] > floor
+        for start in range(0, len(bits), BLOCK):
+            for k in range(n_leading):
+                i = np.uint64(start + leading[k])
+                listed[np.uint64(min(count, LENGTH))] = i
+                count += i < np.uint64(len(bits)) and bits[i] > floor
+        if count <= LENGTH:
+            for k in range(count, LENGTH):
+                listed[k] = padding
+            for slot in range(len(shortlist.sources)):
+                shortlist.sources[slot] = len(bits)
+            return int32(floor).view(np.float32)
+        room = room * 3 // 4
+    return np.inf
 
 
 @helper
-def _count_above(bits: np.ndarray, floor: int) -> int:
-    count = int32(0)
-    for i in range(len(bits)):
-        count = int32(count + (bits[i] > floor))
-    return count
-
-
-@helper
-def draw_shortlist(
-    shortlist: Shortlist, bits: np.ndarray, active: np.ndarray, padding: int
-) -> float:
-    """List the `active` and the most correlated variables. Returns a bound for the others."""
-    room = LENGTH - len(active)
+def _threshold(bits: np.ndarray, room: int) -> int:
+    """One that nearly `room` of the entries pass, by bisection."""
     low, high = int32(_LOWEST), int32(_HIGHEST)
     while high - low > 1:
-        middle = int32(low + (high - low) // 2)
-        count = _count_above(bits, middle)
+        middle, count = int32(low + (high - low) // 2), int32(0)
+        for i in range(len(bits)):
+            count = int32(count + (bits[i] > middle))
         low, high = (middle, high) if count > room else (low, middle)
-        if room * 2 // 3 <= count <= room:
+        if room * 7 // 8 <= count <= room:
             break
-    if _count_above(bits, high) > room:
-        return np.inf
-    listed, count = shortlist.variables, 0
-    for i in range(len(bits)):
-        listed[np.uint64(count)] = i
-        count += bits[i] > high
-    for k in range(count, LENGTH):
-        listed[k] = active[k - count] if k - count < len(active) else padding
-    for slot in range(len(shortlist.sources)):
-        shortlist.sources[slot] = len(bits)
-    return int32(high).view(np.float32)
+    return high
 
 
 @helper
@@ -103,11 +87,9 @@ def gather(shortlist: Shortlist, whole: Combination, count: int, norms: np.ndarr
     """Make the shortlist's combination that of `whole`, fetching only the rows that are new."""
     listed, part = shortlist.variables, shortlist.combination
     for slot in range(count):
-        index = whole.rows[slot]
         part.rows[slot] = slot
-        if shortlist.sources[slot] != index:
-            shortlist.sources[slot] = index
-            row = whole.gram[index] if index >= 0 else whole.corrections[~index]
+        if shortlist.sources[slot] != whole.rows[slot]:
+            shortlist.sources[slot], row = whole.rows[slot], whole_row(whole, slot)
             for k in range(LENGTH):
                 part.gram[slot, k] = row[np.uint64(listed[k])]
     for k in range(LENGTH):
@@ -117,48 +99,12 @@ def gather(shortlist: Shortlist, whole: Combination, count: int, norms: np.ndarr
 @helper
 def largest_unlisted(shortlist: Shortlist, correlations: np.ndarray, bits: np.ndarray) -> float:
     """`bits` is `correlations` seen as integers."""
-    listed, saved, best = shortlist.variables, shortlist.norms, int32(0)
+    listed, saved = shortlist.variables, shortlist.norms
     for k in range(LENGTH):
         saved[k] = correlations[listed[k]]
     for k in range(LENGTH):
         correlations[listed[k]] = 0
-    for i in range(len(bits)):
-        best = max(best, bits[i])
+    best = largest(bits)
     for k in range(LENGTH):
         correlations[listed[k]] = saved[k]
     return int32(best).view(np.float32)
-
-
-@helper
-def record_knot(
-    shortlist: Shortlist, knot: int, penalty: float, values: np.ndarray, size: int
-) -> None:
-    row = shortlist.knots[knot]
-    row[0] = penalty
-    for k in range(min(size + KNOTS, len(row) - 1)):
-        row[1 + k] = values[k] if k < size else 0.0
-
-
-@helper
-def is_proven(
-    shortlist: Shortlist, last: int, factor: np.ndarray, size: int, ends: tuple[float, float],
-    norm_ratio: float,
-) -> bool:  # fmt: skip
-    """`factor` is that of the active set's Gram, which only grew during the segment."""
-    knots, whole, part = shortlist.knots, shortlist.moves[0], shortlist.moves[1]
-    for knot in range(last, 0, -1):
-        for k in range(size):
-            part[k] = knots[knot, 1 + k] - knots[0, 1 + k]
-        whiten(factor, size, part)
-        for k in range(size if knot == last else 0):
-            whole[k] = part[k]
-        part_part, part_whole = dot(part, part, size), dot(part, whole, size)
-        whole_whole = dot(whole, whole, size)
-        bound = np.inf
-        for step in range(17):
-            t = step / 16
-            distance = np.sqrt(abs(part_part - 2 * t * part_whole + t * t * whole_whole))
-            bound = min(bound, (1 - t) * ends[0] + t * ends[1] + norm_ratio * distance)
-        if not bound < knots[knot, 0]:
-            return False
-    return True
