@@ -35,7 +35,7 @@ class InvarianceOptions(Strict):
 def select(training: "Training", options: InvarianceOptions) -> "Edges":
     import numpy as np
 
-    from anchorscreen.methods.shared.preselection import preselect, tested_edges
+    from anchorscreen.methods.shared.preselection import preselect, tested_edges, wanted_candidates
     from anchorscreen.parallel import thread_map
     from anchorscreen.solvers.intervals import pooled_fits
     from anchorscreen.solvers.invariance import find_invariant_sets
@@ -44,11 +44,11 @@ def select(training: "Training", options: InvarianceOptions) -> "Edges":
     regressions, products = preselect(training, options)
     sizes = (regressions.variables[:, :-1] >= 0).sum(axis=1)
     slopes, pvalues = np.zeros((2, len(products), products.shape[-1] - 2))
+    wanted = wanted_candidates(training, regressions.variables)
 
     def test(part: slice) -> None:
-        found = find_invariant_sets(
-            products[part], sizes[part], options.alpha, selected_only=training.selected_only
-        )
+        selectable = wanted[part] if training.selected_only else None
+        found = find_invariant_sets(products[part], sizes[part], options.alpha, wanted=selectable)
         pvalues[part] = found.pvalues
         informative = np.flatnonzero((found.pvalues < 1).any(axis=1))
         slopes[part][informative] = pooled_fits(

@@ -87,7 +87,7 @@ def _combine(
     fit: Regression, active: Active, combination: Combination, size: int, values: np.ndarray,
     without_anchors: bool,
 ) -> tuple[int, tuple[float, float]]:  # fmt: skip
-    """Set the residual of `values − λ·slope`. Returns its rows' number, and its two parts' sizes."""
+    """Set the residual of `values − λ·slope`. Returns its count of rows, and both sizes."""
     rows, factors, n_terms = combination.rows, combination.factors, len(fit.terms)
     intercept, slope, own = active.work[0], active.work[1], rows[n_terms:]
     own[0], intercept[0], slope[0], count = fit.response, fit.cross_gain, 0.0, 1

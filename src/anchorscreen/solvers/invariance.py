@@ -33,20 +33,20 @@ def find_invariant_sets(
     sizes: np.ndarray,
     alpha: float,
     every_set: bool = False,
-    selected_only: bool = False,
+    wanted: np.ndarray | None = None,
 ) -> Invariance:
     """Test the subsets of each regression's first `sizes[k]` predictors.
 
-    `selected_only` is quicker, and says only which p-values are at most α. They are given as α,
-    and a regression that has none is given as rejected.
+    Marking the `wanted` predictors is quicker, and says only which p-values are at most α. They are
+    given as α, and a regression that has none among the wanted is given as rejected.
     """
     count, width = len(products), products.shape[-1] - 2
     set_pvalues = np.zeros((count, 2**width if every_set else 0))
     result = Invariance(
         np.ones((count, width)), np.zeros(count, np.int64), np.ones(count, bool), set_pvalues
     )
-    lowest = float(alpha) if selected_only else 0.0
-    _test_all(pool_centred(products), sizes, rejection_level(alpha), lowest, result)
+    lowest, masks = (0.0, sizes) if wanted is None else (alpha, wanted @ (1 << np.arange(width)))
+    _test_all(pool_centred(products), sizes, masks, rejection_level(alpha), float(lowest), result)
     return result
 
 
@@ -69,9 +69,10 @@ def pool_centred(products: np.ndarray) -> np.ndarray:
 
 @kernel
 def _test_all(
-    products: np.ndarray, sizes: np.ndarray, level: float, lowest: float, result: Invariance
-) -> None:
-    """P-values below `lowest` are not told apart."""
+    products: np.ndarray, sizes: np.ndarray, wanted: np.ndarray, level: float, lowest: float,
+    result: Invariance,
+) -> None:  # fmt: skip
+    """P-values below `lowest` are not told apart. If that is 0, the sets `wanted` do not matter."""
     n_environments, width = products.shape[1], products.shape[2]
     every_set, most_sets = result.set_pvalues.shape[1] > 0, 1 << (width - 2)
     # states[d] holds the moments of what is left of each variable after d candidates.
@@ -97,7 +98,7 @@ def _test_all(
             continue
         # Depth first, so that each set extends one that is already regressed out.
         depth, members, following = 0, 0, 0
-        shared, accepted = (1 << size) - 1, False  # by the sets with p > `lowest` so far
+        shared, accepted = wanted[regression], False  # by the sets with p > `lowest` so far
         while True:
             row = 0 if every_set else members
             _summarise(states, depth, size, floors[size], residuals, row)

@@ -53,8 +53,6 @@ class Moments:
 
     def standardised(self, positions: np.ndarray) -> np.ndarray:
         """Some of the rows, samples by variables."""
-        if self._held is not None:
-            return self._held.T[positions]
         values = self.take(self.rows[positions]) - self.mean
         values *= self._inverse_norms
         values[np.isnan(values)] = 0

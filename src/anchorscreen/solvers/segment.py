@@ -1,8 +1,8 @@
 """A stretch of a lasso path that ran on a shortlist, and the proof that it missed nothing.
 
 A variable enters where its absolute correlation with the residual, |xᵀr| / norm, reaches λ. That is
-convex in β. So for any t in [0, 1], an unlisted variable at a knot β between the knots β₀ and β₁ has
-a correlation of at most
+convex in β. So for any t in [0, 1], an unlisted variable at a knot β between the knots β₀ and β₁
+has a correlation of at most
 
     (1 − t) · (largest unlisted at β₀) + t · (largest unlisted at β₁)
         + norm_ratio · ‖X(β − (1 − t)β₀ − tβ₁)‖,

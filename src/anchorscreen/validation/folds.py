@@ -21,7 +21,7 @@ class Fold:
         rows = screen.rows_without(held_out)
         # Controls first, so that the pooled environments need no second ordering of the rows.
         self.training = screen.subset(rows[np.argsort(~screen.is_control[rows], kind="stable")])
-        is_target = screen.genes.isin(screen.targets)
+        self.is_target = is_target = screen.genes.isin(screen.targets)
         self.genes = np.arange(len(screen.genes))
         if max_genes is not None and max_genes < len(self.genes):
             from anchorscreen.solvers.moments import Moments  # only this needs numba

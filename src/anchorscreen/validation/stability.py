@@ -37,7 +37,8 @@ def tally_selections(
 ) -> Tallies:
     """The variants' tallies of this `chunk` of the responses, out of so many.
 
-    A cause counts only in the fits that never saw it perturbed, except under `EVERY_CAUSE`.
+    A cause counts only in the fits that never saw it perturbed, except under `EVERY_CAUSE`. In a
+    held-out fold it must also be a target, since no other can be judged or learnt from.
     """
     variants = sorted(variants, key=lambda variant: not variant.method.own_gram)
     numbers = [ALL_DATA, EVERY_CAUSE] if fold.number == ALL_DATA else [fold.number]
@@ -54,10 +55,11 @@ def tally_selections(
         len(responses) <= BATCH_RESPONSES and np.prod(fold.training.matrix.shape) <= _SMALL_VALUES
     )
     side_by_side = small and halved and variants[0].method is not FUNCTION
+    is_wanted = fold.is_target[fold.genes] | (fold.number == ALL_DATA)
 
     def fit(subsample: int) -> list[Tally]:
         screen = fold.training.subset(fold.half(seed, subsample)) if halved else fold.training
-        training = Training(screen, 1 if side_by_side else workers, responses, halved)
+        training = Training(screen, 1 if side_by_side else workers, responses, halved, is_wanted)
         unseen, found = np.bincount(screen.hits.indices, minlength=len(fold.genes)) == 0, []
         for (_, method, _, _), own in zip(variants, options, strict=True):
             assert method.select is not None
@@ -65,7 +67,7 @@ def tally_selections(
             if halved and method.counts_as_selected:
                 edges = edges.where(method.counts_as_selected(edges, own))
             tally = Tally.of(edges.renumbered(fold.genes), fold.n_genes, halved)
-            found += [tally.where(unseen[edges.cause]), tally][: len(numbers)]
+            found += [tally.where((unseen & is_wanted)[edges.cause]), tally][: len(numbers)]
         return found
 
     subsamples = [s for s in subsamples if s < max(variants[0].subsamples, 1)]

@@ -12,7 +12,8 @@ from anchorscreen.solvers.intervals import Estimates
 
 
 def preselect(training: Training, options: InvarianceOptions) -> tuple[Regressions, np.ndarray]:
-    """The regressions, centred at the controls' mean, and their products."""
+    """The regressions that may hold a wanted pair, centred at the controls' mean, and their
+    products."""
     training, bounds = training.by_environment(options.environments)
 
     def compute() -> tuple[Regressions, np.ndarray]:
@@ -25,9 +26,11 @@ def preselect(training: Training, options: InvarianceOptions) -> tuple[Regressio
             ),
         )
         variables = np.column_stack([np.vstack(candidates), training.responses])
+        if not training.is_wanted.all():
+            variables = variables[wanted_candidates(training, variables).any(axis=1)]
         origin = moments.times(controls[:, None] / max(controls.sum(), 1))[0]
         regressions = Regressions(
-            moments.blocks, bounds, variables, training.left_out, training.starts, origin,
+            moments.blocks, bounds, variables, *training.knockouts(variables[:, -1]), origin,
             training.workers,
         )  # fmt: skip
         return regressions, regressions.products()
@@ -35,6 +38,10 @@ def preselect(training: Training, options: InvarianceOptions) -> tuple[Regressio
     return training.shared(
         (options.environments, options.selection, options.max_predictors), compute
     )
+
+
+def wanted_candidates(training: Training, variables: np.ndarray) -> np.ndarray:
+    return training.is_wanted[variables[:, :-1]] & (variables[:, :-1] >= 0)
 
 
 def as_tests(

@@ -26,7 +26,8 @@ _BATCH_ENTRIES = 2**18  # of left-out rows, so that a batch's corrections stay i
 class Training:
     """Methods fit `responses`, or else every gene.
 
-    With `selected_only`, a method may skip the pairs that would not count as selected.
+    With `selected_only`, a method may skip the pairs that would not count as selected. It may also
+    skip those whose cause is not marked in `is_wanted`.
     """
 
     def __init__(
@@ -35,15 +36,22 @@ class Training:
         workers: int = 1,
         responses: np.ndarray | None = None,
         selected_only: bool = False,
+        is_wanted: np.ndarray | None = None,
     ) -> None:
         self.screen, self.workers, self.selected_only = screen, workers, selected_only
         responses = np.arange(len(screen.genes)) if responses is None else responses
-        hits = screen.hits.tocsc()
+        self.is_wanted = np.ones(len(screen.genes), bool) if is_wanted is None else is_wanted
+        self._hits = screen.hits.tocsc()
         # Responses without a knockout of their own come first, as they share one correction.
-        self.responses = responses[np.argsort(np.diff(hits.indptr)[responses] > 0, kind="stable")]
-        own = hits[:, self.responses]
-        self.left_out, self.starts = own.indices.astype(np.int64), own.indptr.astype(np.int64)
+        has_knockout = np.diff(self._hits.indptr)[responses] > 0
+        self.responses = responses[np.argsort(has_knockout, kind="stable")]
+        self.left_out, self.starts = self.knockouts(self.responses)
         self._shared: dict[Hashable, Any] = {}
+
+    def knockouts(self, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that perturb each response, one after another, and where each one's start."""
+        own = self._hits[:, responses]
+        return own.indices.astype(np.int64), own.indptr.astype(np.int64)
 
     @cached_property
     def moments(self) -> Moments:
@@ -65,7 +73,7 @@ class Training:
             if (np.diff(codes) >= 0).all():
                 return None, bounds  # holding `self` would keep its Gram until garbage is collected
             screen = self.screen.subset(np.argsort(codes, kind="stable"))
-            return Training(screen, self.workers, self.responses), bounds
+            return Training(screen, self.workers, self.responses, False, self.is_wanted), bounds
 
         reordered, bounds = self.shared(("environments", column), sort)
         return reordered or self, bounds
