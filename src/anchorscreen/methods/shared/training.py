@@ -94,7 +94,7 @@ class Training:
 
     def total_effects(self, graph: Graph, gram: Gram, most: int) -> Edges:
         """Each response's largest by local IDA, from a Gram of the standardised genes."""
-        cause, response, slope = largest_effects(graph, gram, self.responses, most)
+        cause, response, slope = largest_effects(graph, gram, self.responses, most, self.workers)
         coefficient = self.moments.unscaled(slope, cause, response)
         return Edges(cause, response, np.abs(slope), coefficient, slope)
 

@@ -9,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
+from anchorscreen.parallel import thread_map
+from anchorscreen.solvers.compiled import float32, kernel
 from anchorscreen.solvers.gram import Gram
 from anchorscreen.solvers.graphs.pc import Graph
 from anchorscreen.spans import spans
 
 _NONE = 1e-9  # a standardised effect this small is rounding error
 _MOST_SETS = 256  # of a cause's parents, which is all of them for up to 8 siblings
-_RESPONSES = 256  # at a time
+_RESPONSES = 64  # at a time, side by side in SIMD lanes
 
 
 class Effects(NamedTuple):
@@ -44,25 +46,22 @@ def parent_sets(graph: Graph, cause: int) -> list[list[int]]:
     return [[*sorted(graph.arrows_from[cause]), *clique] for clique in cliques]
 
 
-def largest_effects(graph: Graph, gram: Gram, responses: np.ndarray, most: int) -> Effects:
+def largest_effects(
+    graph: Graph, gram: Gram, responses: np.ndarray, most: int, workers: int = 1
+) -> Effects:
     """For each response, the `most` causes with the largest bounds, unless those are zero."""
     size = len(graph.neighbours)
     regressions = [[cause, *found] for cause in range(size) for found in parent_sets(graph, cause)]
     weights = _slope_weights(gram, regressions)
     causes = np.array([variables[0] for variables in regressions])
     starts = np.searchsorted(causes, np.arange(size + 1))
-    further = 1 + np.flatnonzero(np.diff(causes) == 0)  # few causes have more than one regression
-    rounded = weights.astype(np.float32)
-
-    def strongest(part: np.ndarray) -> np.ndarray:
-        effects = np.abs(rounded @ gram.rounded[part].T)
-        bounds = effects[starts[:-1]]
-        np.minimum.at(bounds, causes[further], effects[further])
-        bounds = np.ascontiguousarray(bounds.T)
-        bounds[np.arange(len(part)), part] = -1
-        return np.argpartition(bounds, -min(most, size - 1))[:, -min(most, size - 1) :]
-
-    chosen = np.vstack([strongest(responses[part]) for part in spans(len(responses), _RESPONSES)])
+    rows = (weights.indptr, weights.indices, weights.data.astype(np.float32))
+    chosen = np.empty((len(responses), min(most, size - 1)), np.int64)
+    thread_map(
+        lambda part: _strongest(gram.rounded, rows, starts, responses[part], chosen[part]),
+        spans(len(responses), _RESPONSES),
+        workers,
+    )
     cause, response = chosen.ravel(), np.repeat(responses, chosen.shape[1])
 
     # float32 chose the pairs. Each one's regressions are now repeated in float64.
@@ -74,6 +73,38 @@ def largest_effects(graph: Graph, gram: Gram, responses: np.ndarray, most: int) 
     slope = slopes[np.lexsort((np.abs(slopes), pair))[firsts]]
     keep = np.abs(slope) > _NONE
     return Effects(cause[keep], response[keep], slope[keep])
+
+
+@kernel
+def _strongest(
+    gram: np.ndarray, weights: tuple[np.ndarray, np.ndarray, np.ndarray], starts: np.ndarray,
+    responses: np.ndarray, chosen: np.ndarray,
+) -> None:  # fmt: skip
+    """`weights` are CSR, and cause k has their rows `starts[k]:starts[k + 1]`."""
+    (firsts, variables, values), (count, most) = weights, chosen.shape
+    columns, largest = np.empty((len(gram), count), np.float32), np.full((count, most), -1.0)
+    for i in range(len(gram)):
+        for k in range(count):
+            columns[i, k] = gram[responses[k], i]
+    bounds, effects = np.empty(count, np.float32), np.empty(count, np.float32)
+    for cause in range(len(gram)):
+        for regression in range(starts[cause], starts[cause + 1]):
+            for k in range(count):
+                effects[k] = 0
+            for term in range(firsts[regression], firsts[regression + 1]):
+                weight, row = values[term], columns[variables[term]]
+                for k in range(count):
+                    effects[k] += weight * row[k]
+            for k in range(count):
+                earlier = bounds[k] if regression > starts[cause] else float32(np.inf)
+                bounds[k] = abs(effects[k]) if abs(effects[k]) < earlier else earlier
+        for k in range(count):
+            slot = most - 1
+            if bounds[k] > largest[k, slot] and cause != responses[k]:
+                while slot and bounds[k] > largest[k, slot - 1]:
+                    largest[k, slot], chosen[k, slot] = largest[k, slot - 1], chosen[k, slot - 1]
+                    slot -= 1
+                largest[k, slot], chosen[k, slot] = bounds[k], cause
 
 
 def _slope_weights(gram: Gram, regressions: list[list[int]]) -> scipy.sparse.csr_array:

@@ -53,7 +53,6 @@ def find_skeleton(
     thread_map(
         lambda part: _low_orders(correlations, limits, separated, *_ends(part)), parts, workers
     )
-    separated = np.maximum(separated, separated.T)
     before = []  # the neighbours at the start of each order from 2 on
     for order in range(2, len(orders)):
         before.append(Neighbours.of(separated == ADJACENT, correlations))
@@ -124,7 +123,7 @@ def _low_orders(
                     found = int32(found + (adjacent & _independent(pair, a, b, one, limit)))
                 if found:
                     break
-            separated[i, j] = 1 if found else ADJACENT
+            separated[i, j] = separated[j, i] = 1 if found else ADJACENT
 
 
 @kernel
