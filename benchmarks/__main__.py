@@ -17,6 +17,7 @@ LONG += [
     "error_rates",
     "subsamples",
     "report",
+    "real_screens",
 ]
 
 if __name__ == "__main__":

@@ -1,8 +1,6 @@
 """`fit` for every gene at yeast size, in CPU seconds on one thread unless a row says otherwise."""
 
-import os
 import subprocess
-import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -12,18 +10,9 @@ import numpy as np
 from sklearn.linear_model import Lasso
 
 from anchorscreen import fit, simulate
-from benchmarks.measure import header, peak_gb, row, seconds
+from benchmarks.measure import header, peak_gb, peer_python, row, seconds
 
 PEER_RESPONSES = 20
-
-
-def adelie_python(folder):
-    if "ADELIE_PYTHON" in os.environ:
-        return os.environ["ADELIE_PYTHON"]
-    subprocess.run([sys.executable, "-m", "venv", folder / "adelie"], check=True)
-    python = folder / "adelie" / "bin" / "python"
-    subprocess.run([python, "-m", "pip", "install", "-q", "adelie==1.1.52", "numpy<2"], check=True)
-    return python
 
 
 def peer_problems(adata, edges, seed):
@@ -44,7 +33,8 @@ def peer_problems(adata, edges, seed):
 
 
 def main(folder, seed):
-    adata, python = simulate("yeast", targets=986, seed=seed), adelie_python(folder)
+    adata = simulate("yeast", targets=986, seed=seed)
+    python = peer_python(folder, "adelie", "adelie==1.1.52", "numpy<2")
     size, ours = adata.n_vars, {}
     header("6170 genes, 1146 samples", "seconds", "GB", "peer", "peer's seconds", "ratio")
     for most in (8, 30):

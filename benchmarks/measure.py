@@ -89,6 +89,16 @@ def first_release(folder):
     return {**os.environ, "PYTHONPATH": str(folder / "src")}
 
 
+def peer_python(folder, name, *requirements):
+    """The Python of an environment with these packages, or the one that `<NAME>_PYTHON` names."""
+    if given := os.environ.get(f"{name.upper()}_PYTHON"):
+        return given
+    subprocess.run([sys.executable, "-m", "venv", folder / name], check=True)
+    python = folder / name / "bin" / "python"
+    subprocess.run([python, "-m", "pip", "install", "-q", *requirements], check=True)
+    return python
+
+
 def timed(words, **options):
     process = subprocess.Popen(list(map(str, words)), stdout=subprocess.DEVNULL, **options)
     with watched(psutil.Process(process.pid)) as result:

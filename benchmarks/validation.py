@@ -1,21 +1,20 @@
-"""Truth rules and curves, in CPU seconds. The rank test's peer is illico, if that is installed."""
+"""Truth rules and curves, in CPU seconds. The rank test's peers are illico and pdex."""
 
+import subprocess
 from functools import partial
-from importlib import import_module
-from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
-import scipy.stats
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from anchorscreen import simulate
+from anchorscreen import read, simulate
 from anchorscreen.data.screen import Screen
 from anchorscreen.effects.measured import Effects
 from anchorscreen.methods.shared.edges import Edges
 from anchorscreen.validation.curves import Curve
 from anchorscreen.validation.scoring import Judge, score_methods
 from anchorscreen.validation.truth import find_truth
-from benchmarks.measure import header, peak_gb, row, seconds
+from benchmarks.measure import header, peak_gb, peer_python, row, seconds
 
 
 def truth(adata, rule):
@@ -40,7 +39,7 @@ def scoring(adata, scores):
     return seconds(call, budget=1), peak_gb(call)
 
 
-def main(_, seed):
+def main(folder, seed):
     header("step", "seconds", "GB", "peer", "peer's seconds", "ratio")
     for size in ("demo", "yeast"):
         adata = simulate(size, seed=seed)
@@ -66,16 +65,16 @@ def main(_, seed):
 
         row(f"all of the scoring, {size} size", *scoring(adata, scores), "", "", "")
 
-    cells = simulate("cells", genes=2000, controls=3000, targets=100, replicates=200, seed=seed)
-    call, peer = partial(truth, cells, "differential"), "illico"
-    if find_spec(peer):
-        test = partial(
-            import_module(peer).asymptotic_wilcoxon, cells, True, "perturbation", "control"
+    python = peer_python(folder, "ranks", "illico==0.6.0", "pdex==0.3.0")
+    for genes, targets, replicates in ((2000, 100, 200), (8000, 100, 70)):
+        shape = {"genes": genes, "controls": 3000, "targets": targets, "replicates": replicates}
+        cells = read(simulate("cells", **shape, seed=seed))
+        cells.write_h5ad(folder / "cells.h5ad")
+        script = Path(__file__).with_name("rank_peers.py")
+        printed = subprocess.run(
+            [python, script, folder / "cells.h5ad"], capture_output=True, check=True
         )
-        theirs = seconds(test, budget=10)
-    else:
-        labels = cells.obs["perturbation"]
-        sides = [cells[labels == name].X.toarray() for name in ("control", labels.iloc[-1])]
-        peer, theirs = "scipy", 100 * seconds(partial(scipy.stats.mannwhitneyu, *sides))
-    own = seconds(call, budget=10)
-    row("differential, 23,000 cells, 200,000 pairs", own, peak_gb(call), peer, theirs, theirs / own)
+        call = partial(truth, cells, "differential")
+        own, title = seconds(call, budget=10), f"differential, {cells.n_obs:,} × {genes:,}"
+        for peer, theirs in zip(("illico", "pdex"), printed.stdout.split()[-2:], strict=True):
+            row(title, own, peak_gb(call), peer, float(theirs), float(theirs) / own)

@@ -1,11 +1,15 @@
-"""What the compiled solvers stand on: their cache, and their special functions."""
+"""What the compiled solvers stand on: their cache, their threads and their special functions."""
 
 import importlib
 import sys
+import threading
+import time
 
 import numpy as np
+import pytest
 import scipy.special
 
+from anchorscreen.parallel import thread_map
 from anchorscreen.solvers.special import betainc
 
 
@@ -41,3 +45,19 @@ def test_a_cached_kernel_follows_its_helpers_and_constants_and_nothing_else(tmp_
     assert run("N = 1  # a comment", 10) == (11, True)
     assert run("N = 2", 10) == (12, False)
     assert run("N = 2", 20) == (22, False)
+
+
+def test_an_error_on_one_thread_waits_for_the_others():
+    started, finished = threading.Event(), []
+
+    def work(fails):
+        if fails:
+            started.wait()
+            raise OSError("the disk is full")
+        started.set()
+        time.sleep(0.2)
+        finished.append(True)
+
+    with pytest.raises(OSError, match="full"):
+        thread_map(work, [False, True], workers=2)
+    assert finished

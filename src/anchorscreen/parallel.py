@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import joblib
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks)
@@ -33,10 +33,21 @@ def serial_blas() -> AbstractContextManager[object]:
 def thread_map(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int
 ) -> list[Result]:
-    """`function` of each item, in order."""
+    """`function` of each item, in order. After an error, no thread is still at work."""
     items = list(items)
     if min(workers, len(items)) <= 1:
         return [function(item) for item in items]
+    errors: list[Exception] = []
+
+    def attempt(item: Item) -> Any:
+        try:
+            return None if errors else function(item)
+        except Exception as error:  # joblib would raise it at once, and leave the others running
+            errors.append(error)
+
     # Threads, whatever backend the caller has set: they share the Gram, and kernels free the GIL.
     parallel = joblib.Parallel(workers, backend="threading", pre_dispatch="all")
-    return parallel(map(joblib.delayed(function), items))
+    results = parallel(map(joblib.delayed(attempt), items))
+    if errors:
+        raise errors[0]
+    return results

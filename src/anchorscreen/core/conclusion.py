@@ -62,7 +62,7 @@ def conclude(
     }
     record = provenance(plan, download) | about | {"knowledge": study.knowledge.versions}
     files |= report_files(study, plan, record, files, truths, indexed)
-    return Results(record, {key: Item.of(value) for key, value in files.items()})
+    return Results(record, {key: Item.of(value) for key, value in files.items()}, study.workers)
 
 
 def _dataset_files(study: Study) -> Files:
@@ -97,10 +97,10 @@ def _validation_files(
             yield name, edges
 
     folds = np.array([study.folds[name] for name in screen.names[screen.causes]])
-    summary, curves, band = score_methods(scored(), by_set, folds, settings.seed)
+    summary, curves, band = score_methods(scored(), by_set, folds, settings.seed, study.workers)
     summary = scores.with_profile_measures(summary, by_set)
     files = {"summary.tsv": summary, "curves.tsv": curves, "random_band.tsv": band}
-    files |= leaders.files()
+    files |= leaders.files(study.workers)
     if settings.published:
         judge = Judge(screen.causes, find_truth(study.effects, published.RULE, settings).states)
         files["published.tsv"] = published.beside_published(screen, judge, scores)

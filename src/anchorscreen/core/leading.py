@@ -36,11 +36,11 @@ class Leaders:
             table = leading_pairs(method, own, *about, self._plan.settings.seed)
             self._tables.append(table.assign(pairs=pairs))
 
-    def files(self) -> dict[str, pd.DataFrame]:
+    def files(self, workers: int) -> dict[str, pd.DataFrame]:
         """Those of the first set have plain names, and the others' end in the set's."""
         tables, plan = {"top_pairs": pd.concat(self._tables)}, self._plan
         if plan.design.controls > 1 and plan.design.replicates > 1:
-            tables["causalbench"] = causalbench(self._screen, tables["top_pairs"])
+            tables["causalbench"] = causalbench(self._screen, tables["top_pairs"], workers)
         return {
             f"{stem}{f'_{pairs}' * (pairs != plan.pairs[0])}.tsv": table[table["pairs"] == pairs]
             for stem, table in tables.items()

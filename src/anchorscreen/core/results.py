@@ -18,6 +18,7 @@ from anchorscreen.files import FORMAT_VERSION, PARTIAL, read_json, write_json
 from anchorscreen.io.folder import PROVENANCE, ResultsFolder
 from anchorscreen.io.lock import locked
 from anchorscreen.io.result_tables import Pairs, read_table, write_pairs, write_table
+from anchorscreen.parallel import thread_map
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -109,7 +110,10 @@ class Results:
     rule. `answer` is the verdict, and `provenance` says what it was all made from.
     """
 
-    def __init__(self, provenance: dict[str, Any], items: dict[str, Item]) -> None:
+    def __init__(
+        self, provenance: dict[str, Any], items: dict[str, Item], workers: int = 1
+    ) -> None:
+        self._workers = workers
         self.provenance, self._items, self._tables = provenance, items, _Tables(items, "")
         self.answer: str = provenance["answer"]
         self.scores: Mapping[str, pd.DataFrame] = _Tables(items, "scores")
@@ -160,9 +164,16 @@ class Results:
 
     def write(self, staging: Path) -> None:
         """Into an empty folder, with none of the care that `save` takes."""
-        for name, item in self._items.items():
-            (staging / name).parent.mkdir(parents=True, exist_ok=True)
-            item.write(staging / name)
+
+        def write_each(names: list[str]) -> None:
+            for name in names:
+                (staging / name).parent.mkdir(parents=True, exist_ok=True)
+                self._items[name].write(staging / name)
+
+        # Parquet is written outside the GIL. The rest is not, and figures cannot share threads.
+        parquet = [name for name in self._items if name.endswith(".parquet")]
+        rest = [name for name in self._items if name not in parquet]
+        thread_map(write_each, [rest, *([name] for name in parquet)], self._workers)
         write_json(staging / PROVENANCE, self.provenance)
 
     def _leading_rows(self) -> pd.DataFrame:

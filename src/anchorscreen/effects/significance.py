@@ -46,7 +46,10 @@ class Adjustment:
         self._pvalues, self._qvalues = pvalues[ends], scaled[ends] * len(pvalues)
 
     def __call__(self, pvalues: np.ndarray) -> np.ndarray:
-        return np.append(self._qvalues, np.nan)[np.searchsorted(self._pvalues, pvalues)]
+        order, qvalues = np.argsort(pvalues, axis=None), np.empty(pvalues.shape)
+        steps = np.searchsorted(self._pvalues, pvalues.take(order))  # far quicker in order
+        qvalues.put(order, np.append(self._qvalues, np.nan)[steps])
+        return qvalues
 
 
 def adjusted(pvalues: np.ndarray) -> np.ndarray:

@@ -24,13 +24,18 @@ _NAMES = (
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
     """Text that starts like a formula gets a leading apostrophe, which `read_table` takes off."""
-    guarded = {
-        name: column.map(lambda cell: _FORMULA.sub("'", cell) if isinstance(cell, str) else cell)
-        for name, column in table.items()
-        if column.dtype.kind == "O"
-    }
+    texts = {name: _as_text(column) for name, column in table.items() if column.dtype.kind in "Of"}
     with atomic(path) as partial:
-        table.assign(**guarded).to_csv(partial, sep="\t", index=False, float_format="%.12g")
+        table.assign(**texts).to_csv(partial, sep="\t", index=False)
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    """Each distinct value is spelt only once."""
+    values = column.dropna().unique().tolist()
+    if column.dtype.kind == "f":
+        return column.map({value: f"{value:.12g}" for value in values})
+    guarded = {v: "'" + v for v in values if isinstance(v, str) and _FORMULA.match(v)}
+    return column.map(lambda cell: guarded.get(cell, cell)) if guarded else column
 
 
 def read_table(path: Path) -> pd.DataFrame:

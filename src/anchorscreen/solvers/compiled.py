@@ -51,22 +51,21 @@ def borrowed(value: Value) -> Value:
     return value
 
 
-@overload(borrowed, jit_options={"forceinline": True, "locals": {"address": types.voidptr}})
-def _borrowed_array(value):  # type: ignore[no-untyped-def]  # numba compares the signatures
-    def view(value):  # type: ignore[no-untyped-def]
-        address = value.ctypes.data
-        return numba.carray(address, value.shape, value.dtype)
-
-    return view if isinstance(value, types.Array) and value.layout == "C" else None
+@numba.njit(forceinline=True, locals={"address": types.voidptr})
+def _view(array: np.ndarray) -> Any:
+    address = array.ctypes.data
+    return numba.carray(address, array.shape, array.dtype)
 
 
 @overload(borrowed, jit_options={"forceinline": True})
-def _borrowed_other(value):  # type: ignore[no-untyped-def]
+def _borrowed(value):  # type: ignore[no-untyped-def]  # numba compares it with the lambdas
+    if isinstance(value, types.Array):
+        return (lambda value: _view(value)) if value.layout == "C" else None
     if isinstance(value, types.BaseNamedTuple):
         # Spelt out, as a recursion over the fields takes ten seconds to compile.
         fields = ", ".join(f"borrowed(value[{k}])" for k in range(len(value)))
         return eval(f"lambda value: type(value)({fields})")
-    return None if isinstance(value, types.Array) else lambda value: value
+    return lambda value: value
 
 
 def _used_by(function: Callable[..., object]) -> str:

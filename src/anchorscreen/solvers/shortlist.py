@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anchorscreen.solvers.compiled import helper, int32
+from anchorscreen.solvers.compiled import helper, int32, int64
 from anchorscreen.solvers.gram import BLOCK, largest
 from anchorscreen.solvers.scan import Combination, whole_row
 
@@ -57,7 +57,7 @@ def draw_shortlist(shortlist: Shortlist, bits: np.ndarray, padding: int) -> floa
             for k in range(n_leading):
                 i = np.uint64(start + leading[k])
                 listed[np.uint64(min(count, LENGTH))] = i
-                count += i < np.uint64(len(bits)) and bits[i] > floor
+                count += int64(i < np.uint64(len(bits)) and bits[i] > floor)
         if count <= LENGTH:
             for k in range(count, LENGTH):
                 listed[k] = padding

@@ -8,14 +8,14 @@ from anchorscreen.effects.single_pairs import pair_statistics
 _TOPS, _LEVEL = (100, 1000), 0.05
 
 
-def causalbench(screen: Screen, leaders: pd.DataFrame) -> pd.DataFrame:
+def causalbench(screen: Screen, leaders: pd.DataFrame, workers: int = 1) -> pd.DataFrame:
     """Count Mann-Whitney hits, and average the Wasserstein distance from the controls."""
     pairs = leaders[["cause", "response"]].drop_duplicates()
     numbers = (
         screen.perturbations.get_indexer(pairs["cause"]),
         screen.genes.get_indexer(pairs["response"]),
     )
-    pairs[["pvalue", "distance"]] = pair_statistics(screen, *numbers)
+    pairs[["pvalue", "distance"]] = pair_statistics(screen, *numbers, workers)
     by_set_and_method = leaders.merge(pairs, how="left").groupby(["pairs", "method"], sort=False)
     rows = [
         (method, top, len(part), (part["pvalue"] < _LEVEL).sum(), part["distance"].mean(), name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import pandas as pd
 
 from anchorscreen.methods.response_prior import PRIOR
 from anchorscreen.methods.shared.edges import Edges
+from anchorscreen.parallel import thread_map
 from anchorscreen.validation.by_response import auroc_by_response
 from anchorscreen.validation.chance import Resamples, chance_precision, random_band
 from anchorscreen.validation.curves import Curve
@@ -82,6 +84,7 @@ def score_methods(
     judges: dict[tuple[str, str], Judge],
     folds: np.ndarray,
     seed: int,
+    workers: int = 1,
 ) -> Tables:
     """The judges share their causes, and `folds` has the fold of each.
 
@@ -92,38 +95,41 @@ def score_methods(
     first = next(iter(judges.values()))
     rows: list[dict[str, Any]] = []
     curves, draws = [], {}
+
+    def score(
+        method: str, edges: Edges, ranks: np.ndarray, key: tuple[str, str]
+    ) -> tuple[dict[str, Any], pd.DataFrame]:
+        judge, labels = judges[key], {"method": method, "truth": key[0], "pairs": key[1]}
+        causes, scores, is_true = judge.judged(edges)
+        curve = Curve.of(scores, is_true, judge.n_pairs, judge.n_true)
+        draws[method, key] = resamples[key].precisions(curve, causes, scores, is_true)
+        low, high = resamples[key].interval(draws[method, key])
+        shuffled, pvalue = shuffles[key].test(ranks)
+        false, true = curve.points()
+        row = {
+            **labels,
+            "n_pairs": judge.n_pairs,
+            "n_true": judge.n_true,
+            **{f"tp_top{top}": curve.true_in_top(top) for top in TOPS},
+            "average_precision": curve.average_precision,
+            "auroc": curve.auroc,
+            "ap_low": low,
+            "ap_high": high,
+            "ap_chance": chance_precision(np.float64(judge.n_pairs), judge.n_true)
+            if judge.n_true
+            else np.nan,
+            "leading_true": curve.leading_true,
+            "auroc_by_response": auroc_by_response(-ranks, judge.states, folds),
+            "ap_shuffled": shuffled,
+            "p_shuffled": pvalue,
+        }
+        return row, pd.DataFrame({**labels, "false_positives": false, "true_positives": true})
+
     for method, edges in scored:
         ranks = ranked(edges, first.rows_of(edges), first.states.shape)
-        for key, judge in judges.items():
-            causes, scores, is_true = judge.judged(edges)
-            curve = Curve.of(scores, is_true, judge.n_pairs, judge.n_true)
-            draws[method, key] = resamples[key].precisions(curve, causes, scores, is_true)
-            low, high = resamples[key].interval(draws[method, key])
-            shuffled, pvalue = shuffles[key].test(ranks)
-            labels = {"method": method, "truth": key[0], "pairs": key[1]}
-            false, true = curve.points()
-            curves.append(
-                pd.DataFrame({**labels, "false_positives": false, "true_positives": true})
-            )
-            rows.append(
-                {
-                    **labels,
-                    "n_pairs": judge.n_pairs,
-                    "n_true": judge.n_true,
-                    **{f"tp_top{top}": curve.true_in_top(top) for top in TOPS},
-                    "average_precision": curve.average_precision,
-                    "auroc": curve.auroc,
-                    "ap_low": low,
-                    "ap_high": high,
-                    "ap_chance": chance_precision(np.float64(judge.n_pairs), judge.n_true)
-                    if judge.n_true
-                    else np.nan,
-                    "leading_true": curve.leading_true,
-                    "auroc_by_response": auroc_by_response(-ranks, judge.states, folds),
-                    "ap_shuffled": shuffled,
-                    "p_shuffled": pvalue,
-                }
-            )
+        for row, points in thread_map(partial(score, method, edges, ranks), judges, workers):
+            rows.append(row)
+            curves.append(points)
     for key, drawn in resamples.items():
         judged = [row for row in rows if (row["truth"], row["pairs"]) == key]
         # The prior is the same under every shuffle. It cannot win, and so needs no correction.

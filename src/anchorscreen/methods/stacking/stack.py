@@ -9,9 +9,10 @@ from anchorscreen.methods.shared.expectation import trusted_weights
 from anchorscreen.methods.shared.fold import Profiles, TrainingFold
 from anchorscreen.methods.stacking.examples import Examples, examples
 from anchorscreen.methods.stacking.features import Pairs, features
+from anchorscreen.parallel import thread_map
 from anchorscreen.spans import spans
 
-_BLOCK_PAIRS = 2**18
+_BLOCK_PAIRS = 2**16
 _LEAST_TRUE = 5  # pairs to learn from, and of each direction
 # The ridge penalty on standardised features. It keeps a small screen near the starting point.
 _PENALTY = 60.0
@@ -39,12 +40,16 @@ class Stack:
     def predict(self, fold: TrainingFold, causes: pd.Index) -> Profiles:
         found = features(fold, fold, causes)
         score, change, rises = np.empty((3, *found.sd.shape))
-        for rows in spans(len(causes), max(_BLOCK_PAIRS // score.shape[1], 1)):
+
+        def combine(rows: slice) -> None:
             pairs = found.pairs(rows)
             chance, rises[rows] = self._whether(pairs), self._which_way(pairs)
             score[rows] = chance / self._true_share
             shifts = self._shifts(pairs, chance, rises[rows])
             change[rows] = self._of_mean * pairs.mean + shifts @ self._how_far
+
+        blocks = spans(len(causes), max(_BLOCK_PAIRS // score.shape[1], 1))
+        thread_map(combine, blocks, fold.workers)
         change = np.clip(change, -self._largest, self._largest)
         # The uncertainty is the first method's, which knows nothing of what the others add.
         added = change - found.mean - np.nan_to_num(next(iter(found.changes.values())))
