@@ -13,7 +13,12 @@ import numpy as np
 
 PROTOCOL = ["anchor", "lasso", "icp", "hidden_icp"]
 SIZES = {
-    "6170 genes, 1639 samples": ({"size": "yeast"}, PROTOCOL, 4),
+    "6170 genes, 1639 samples": ({"size": "yeast"}, PROTOCOL, 8),
+    "8000 genes, 1111 samples, as the pools of `cells`": (
+        {"genes": 8000, "controls": 111, "targets": 1000},
+        [*PROTOCOL, "lava"],
+        4,
+    ),
     "20,000 genes, 600 samples": (
         {"genes": 20_000, "controls": 100, "targets": 500},
         [*PROTOCOL, "lava"],
@@ -75,5 +80,7 @@ if __name__ == "__main__":
     start = time.process_time()
     tallies = np.hstack([*map(np.array, run(adata, names, int(count)))])
     seconds = (time.process_time() - start) / int(count)
+    is_target = adata.var_names.isin(adata.obs["perturbation"])  # no other cause is tallied now
+    tallies = tallies[:, is_target[tallies[0].astype(int) // adata.n_vars]]
     gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     np.savez(f"{folder}/{name}.npz", tallies=tallies, seconds=seconds, gb=gb)

@@ -86,6 +86,23 @@ def test_the_quick_tests_of_subsamples_select_what_the_full_ones_do(environments
             np.testing.assert_array_equal(getattr(full, column), getattr(quick, column))
 
 
+@pytest.mark.parametrize("name", ["icp", "hidden_icp"])
+def test_wanting_few_causes_changes_none_of_their_pairs(name):
+    adata, method = chains(1), METHODS[name]
+    options, nothing = method.options(max_predictors=2), np.zeros(adata.n_vars, bool)
+    whole = method.select(training_of(adata, selected_only=True), options)
+    for is_wanted in (np.arange(adata.n_vars) % 4 == 0, nothing):
+        few = method.select(training_of(adata, selected_only=True, is_wanted=is_wanted), options)
+        assert len(few.cause) < len(whole.cause)
+        found, expected = (
+            edges.where(is_wanted[edges.cause] & method.counts_as_selected(edges, options))
+            for edges in (few, whole)
+        )
+        assert len(expected.cause) or not is_wanted.any()
+        for columns in zip(found, expected, strict=True):
+            np.testing.assert_array_equal(*columns)
+
+
 def test_frequencies_count_perturbed_causes_and_the_bound_follows_from_them():
     edges = edges_of(chains(2, count=4), ["lasso"], subsamples=4, lasso={"max_predictors": 1})
     true = edges[is_true(edges)]

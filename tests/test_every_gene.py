@@ -9,7 +9,7 @@ from helpers import make_screen, projection, random_screen, regression_of, stand
 from sklearn.linear_model import Lasso, lars_path
 
 from anchorscreen import InputError, Lava, fit, simulate
-from anchorscreen.solvers import moments, path
+from anchorscreen.solvers import moments, path, shortlist
 
 WITH_AND_WITHOUT_KNOCKOUT = ["g0", "g7", "g25", "g29"]
 ANCHORS = {
@@ -27,11 +27,13 @@ def transformed(adata, gene, gamma, columns):
 
 @pytest.mark.parametrize("gamma", [0, 1, 8, 1000])
 @pytest.mark.parametrize("anchors", ANCHORS)
-@pytest.mark.parametrize("replicates", [1, 4])
+@pytest.mark.parametrize("replicates", [1, 4, 35])  # the last has more than there are genes
 def test_anchor_equals_lasso_on_transformed_rows(gamma, anchors, replicates):
     adata = random_screen(1, replicates=replicates)
     setting = anchors if isinstance(anchors, str) else list(anchors)
-    alpha = 0.05 * (max(gamma, 1) if anchors == "perturbation" else 1)
+    alpha = (0.05 if replicates < 35 else 0.005) * (
+        max(gamma, 1) if anchors == "perturbation" else 1
+    )
     edges = fit(adata, "anchor", gamma=gamma, alpha=alpha, anchors=setting)
     for gene in WITH_AND_WITHOUT_KNOCKOUT:
         names, X, y, scale = transformed(adata, gene, gamma, ANCHORS[anchors])
@@ -101,7 +103,7 @@ def test_the_norms_agree_for_two_environments():
     pd.testing.assert_frame_equal(two, inf, atol=1e-9)
 
 
-@pytest.mark.parametrize("shape", [{"genes": 60}, {"replicates": 5}])
+@pytest.mark.parametrize("shape", [{"genes": 60}, {"replicates": 5}, {"replicates": 35}])
 def test_lava_equals_the_estimator_without_the_response_in_its_kernel(shape):
     adata = random_screen(5, **shape)
     whole = adata.to_df()
@@ -195,6 +197,21 @@ def test_shortlists_miss_nothing(method, options, monkeypatch):
     monkeypatch.setattr(path, "SHORTLIST_FROM", 10**9)
     whole = fit(adata, method, **options).sort_values(["cause", "response"], ignore_index=True)
     pd.testing.assert_frame_equal(listed, whole, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("gamma", [1, 100])
+def test_a_path_on_shortlists_is_lars_own_where_they_often_fail(gamma):
+    """With few samples, the genes that enter late hardly correlated with the response at first."""
+    adata = random_screen(11, genes=1600, controls=12, targets=12)
+    edges, late = fit(adata, "anchor", gamma=gamma), 0
+    for gene in adata.var_names[::50]:
+        names, X, y, scale = transformed(adata, gene, gamma, ["environment"])
+        path = lars_path(X, y, method="lasso")[2]
+        stop = np.argmax((np.abs(path[:, 1:] + path[:, :-1]) > 1e-12).sum(axis=0) > 8)
+        found = standardised(edges, gene, names, scale)
+        np.testing.assert_allclose(found, path[:, stop], atol=1e-7)
+        late += np.argsort(np.argsort(-np.abs(y @ X)))[found != 0].max() > shortlist.LENGTH
+    assert late > 5
 
 
 def test_missing_values_count_as_the_mean():

@@ -8,6 +8,10 @@ import pytest
 from helpers import public, random_screen, regression_of
 
 from anchorscreen import ICP, HiddenICP, InputError, StructuralEquationModel, fit, read
+from anchorscreen.data.screen import Screen
+from anchorscreen.methods.icp import InvarianceOptions
+from anchorscreen.methods.shared.preselection import preselect
+from anchorscreen.methods.shared.training import Training
 
 
 def reference(name):
@@ -133,20 +137,36 @@ def test_the_method_skips_no_set_that_the_estimator_needs(selection, environment
         np.testing.assert_allclose(found.reindex(names, fill_value=1.0), expected, rtol=1e-7)
 
 
+def plainly_boosted(Z, y):
+    residual, counts = y - y.mean(), np.zeros(Z.shape[1])
+    for _ in range(100):
+        best = np.argmax(np.abs(residual @ Z))
+        residual = residual - 0.1 * (residual @ Z[:, best]) / len(y) * Z[:, best]
+        counts[best] += 1
+    return np.flatnonzero(counts > np.sort(counts)[-9])
+
+
 def test_boosting_equals_a_plain_float64_loop():
     rng = np.random.default_rng(0)
     for _ in range(20):
         X = rng.normal(size=(60, 3)) @ rng.normal(size=(3, 400)) + rng.normal(size=(60, 400))
         X[:, 300:] = X[:, :100] + 1e-6 * rng.normal(size=(60, 100))
         y = X[:, :5].sum(axis=1) + 3 * rng.normal(size=60)
-        Z = (X - X.mean(axis=0)) / X.std(axis=0)
-        residual, counts = y - y.mean(), np.zeros(400)
-        for _ in range(100):
-            best = np.argmax(np.abs(residual @ Z))
-            residual = residual - 0.1 * (residual @ Z[:, best]) / 60 * Z[:, best]
-            counts[best] += 1
         found = ICP().fit(X, y, environments=np.arange(60) % 2).candidates_
-        assert list(found) == list(np.flatnonzero(counts > np.sort(counts)[-9]))
+        assert list(found) == list(plainly_boosted((X - X.mean(axis=0)) / X.std(axis=0), y))
+
+
+def test_responses_that_are_boosted_together_each_get_their_own_candidates():
+    """Every mix of lanes: with a knockout and without, constant, and past the last response."""
+    adata = random_screen(3, genes=303, controls=30, targets=10, replicates=2)
+    adata.X[:, 20] = 1
+    training = Training(Screen(adata.X, adata.obs, adata.var))
+    variables = preselect(training, InvarianceOptions())[0].variables
+    assert len(variables) == adata.n_vars
+    for *candidates, response in variables:
+        _, names, X, y, _ = regression_of(adata, adata.var_names[response])
+        expected = [] if response == 20 else names[plainly_boosted(np.nan_to_num(X), y)]
+        assert [adata.var_names[k] for k in candidates if k >= 0] == list(expected)
 
 
 def test_icp_keeps_its_level_and_has_power():

@@ -1,5 +1,6 @@
 """Threads. All parallel work goes through here, so that it never exceeds the allocation."""
 
+import threading
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import cache
@@ -37,17 +38,26 @@ def thread_map(
     items = list(items)
     if min(workers, len(items)) <= 1:
         return [function(item) for item in items]
-    errors: list[Exception] = []
+    errors: list[BaseException] = []
+    ended = threading.Semaphore(0)
 
     def attempt(item: Item) -> Any:
         try:
             return None if errors else function(item)
-        except Exception as error:  # joblib would raise it at once, and leave the others running
+        except BaseException as error:  # joblib would raise it at once, with the others running
             errors.append(error)
+        finally:
+            ended.release()
 
     # Threads, whatever backend the caller has set: they share the Gram, and kernels free the GIL.
-    parallel = joblib.Parallel(workers, backend="threading", pre_dispatch="all")
-    results = parallel(map(joblib.delayed(attempt), items))
+    parallel = joblib.Parallel(workers, "threading", return_as="generator", pre_dispatch="all")
+    pending = parallel(map(joblib.delayed(attempt), items))
+    try:  # asked for a result too soon, joblib sleeps for longer than much of this work takes
+        for _ in items:
+            ended.acquire()
+    except KeyboardInterrupt as interrupt:
+        errors.append(interrupt)
+    results = list(pending)
     if errors:
         raise errors[0]
     return results

@@ -1,6 +1,5 @@
 """What each perturbation did to each gene, beside the controls of its own batches."""
 
-import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -260,9 +259,11 @@ class Effects:
 
 def _medians(values: np.ndarray) -> np.ndarray:
     """Of each column's values present, or 0."""
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        median = np.nanmedian if np.isnan(values).any() else np.median
-        return np.nan_to_num(median(values, axis=0))
+    missing, medians = np.isnan(values), np.zeros(values.shape[1], values.dtype)
+    if (present := ~missing.all(axis=0)).any():
+        median = np.nanmedian if missing.any() else np.median
+        medians[present] = median(values[:, present], axis=0, overwrite_input=True)
+    return medians
 
 
 def _median_and_spread(changes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

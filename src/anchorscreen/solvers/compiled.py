@@ -53,7 +53,7 @@ def borrowed(value: Value) -> Value:
 
 @numba.njit(forceinline=True, locals={"address": types.voidptr})
 def _view(array: np.ndarray) -> Any:
-    address = array.ctypes.data
+    address: Any = array.ctypes.data
     return numba.carray(address, array.shape, array.dtype)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from anchorscreen.solvers.gram import Batch, Gram
 from anchorscreen.solvers.moments import Moments
-from anchorscreen.solvers.projection import centred, deletion_rows, orthonormal_basis
+from anchorscreen.solvers.projection import centred, deletion_rows, orthonormal_basis, shortened
 
 _LOW_RANK = 12  # beyond this, anchors cost less inside a new Gram than in every scan
 
@@ -38,7 +38,8 @@ class Objective:
         """Response k goes without the rows at positions `left_out[starts[k]:starts[k + 1]]`."""
         shared = self.shared.reshape(-1, self.moments.size)
         parts = 1 if self.smoother is None else 2
-        rows = np.empty((len(shared) + parts * len(left_out), self.moments.size))
+        kept = np.append(0, np.cumsum(np.minimum(np.diff(starts), self.moments.size)))
+        rows = np.empty((len(shared) + parts * kept[-1], self.moments.size))
         weights = np.full(len(rows), float(self.shared_weight))
         dropped = np.zeros(len(rows), dtype=bool)
         rows[: len(shared)] = shared
@@ -48,12 +49,13 @@ class Objective:
             if self.smoother is not None:
                 residuals, hat_factor = self.smoother(left_out, values)
                 second = slice(len(shared) + 1, None, 2)
-                rows[second] = deletion_rows(residuals, np.hstack([constant, hat_factor]), starts)
+                hat_factor = np.hstack([constant, hat_factor])
+                rows[second] = shortened(deletion_rows(residuals, hat_factor, starts), starts)
                 weights[second] = -self.smoother_weight
             first = slice(len(shared), None, parts)
-            rows[first] = deletion_rows(values, constant, starts)
+            rows[first] = shortened(deletion_rows(values, constant, starts), starts)
             weights[first], dropped[first] = -self.mean_weight, True
-        return Batch(responses, len(shared) + parts * starts, rows, weights, dropped)
+        return Batch(responses, len(shared) + parts * kept, rows, weights, dropped)
 
 
 def least_squares(moments: Moments) -> Objective:

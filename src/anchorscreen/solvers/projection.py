@@ -1,6 +1,7 @@
 """Projections on the anchors, through an orthonormal basis and never an n×n matrix."""
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 
 from anchorscreen.solvers.spectrum import left_eigenpairs
 
@@ -37,6 +38,19 @@ def deletion_rows(residuals: np.ndarray, hat_factor: np.ndarray, starts: np.ndar
         shares, left = left_eigenpairs(hat_factor[rows], scale=1.0)
         residuals[rows] += (left * (_inflation(shares) - 1)) @ (left.T @ residuals[rows])
     return residuals
+
+
+def shortened(rows: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The groups `starts[k]:starts[k + 1]` of rows, each with the same VᵀV and at most square."""
+
+    def root(group: np.ndarray) -> np.ndarray:
+        factor, pivots, rank, _ = dpstrf(group.T @ group)  # Cholesky, for any rank
+        factor[rank:] = 0
+        return np.triu(factor)[:, np.argsort(pivots)]
+
+    if np.diff(starts).max() <= rows.shape[1]:
+        return rows
+    return np.vstack([root(g) if len(g) > g.shape[1] else g for g in np.split(rows, starts[1:-1])])
 
 
 def _inflation(leverage: np.ndarray) -> np.ndarray:

@@ -56,9 +56,10 @@ class TrainingFold:
         """The profile to predict if nothing is known of the cause."""
         return column_means(self.effects.trans)
 
-    @cached_property
+    @property  # in Python 3.11, a cached one would make the threads of all folds take turns
     def similarity(self) -> SimilarityModel:
-        return SimilarityModel(self.effects, self.screen, self.knowledge, self.workers)
+        given = (self.effects, self.screen, self.knowledge, self.workers)
+        return self.shared(SimilarityModel, lambda: SimilarityModel(*given))
 
     def shared(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """Compute something once for all methods, and for all blocks of causes."""
