@@ -26,10 +26,9 @@ def test_a_screen_left_on_disk_equals_one_in_memory(kind, tmp_path, monkeypatch)
     store.write_h5ad(tmp_path / "a.h5ad", blocks, adata.obs, adata.var, {})
     np.testing.assert_array_equal(anndata.read_h5ad(tmp_path / "a.h5ad").to_df(), adata.X)
 
-    monkeypatch.setattr(store, "IN_MEMORY_BYTES", 0)
     monkeypatch.setattr(raw, "_BLOCK_ENTRIES", 900)
     results = []
-    for screen in (Screen(adata.X, adata.obs, adata.var), Screen.open(tmp_path / "a.h5ad")):
+    for screen in (Screen(adata.X, adata.obs, adata.var), Screen.open(tmp_path / "a.h5ad", 0)):
         fold = Fold(screen, assign_folds(screen.targets, 3, 0), 1, max_genes=25)
         edges = anchor.select(Training(fold.training), AnchorOptions())
         results.append([*edges[:4], *find_truth(Effects(screen), "differential")])

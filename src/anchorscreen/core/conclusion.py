@@ -33,6 +33,7 @@ def conclude(
     indexed: bool = False,
 ) -> Results:  # fmt: skip
     """`indexed` has the page link to the list of datasets, in the folder above its own."""
+    edges = edge_files(study, plan, tallies)  # first, so that its Gram has the memory to itself
     screen, settings = study.screen, plan.settings
     neighbours = neighbour_pairs(screen.var, settings.coordinates, settings.neighbour_window)
     truths = {rule: find_truth(study.effects, rule, settings) for rule in plan.truth}
@@ -41,7 +42,6 @@ def conclude(
     findings += study.knowledge.notes
     for note in findings:
         say(f"{name}: {note}")
-    edges = edge_files(study, plan, tallies)  # first, so that its Gram is gone before scores come
     scores = HeldOutScores(study, plan, tallies)
     files: Files = {
         **_dataset_files(study),

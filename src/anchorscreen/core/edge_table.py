@@ -18,7 +18,7 @@ _NUMBERS = ["frequency", "coefficient", "pvalue", "qvalue", "low", "high", "fals
 
 
 def edge_files(study: Study, plan: Plan, tallies: Tallies) -> dict[str, pd.DataFrame]:
-    fold, genes = study.fold(ALL_DATA), study.screen.genes
+    fold, genes = study.fold(ALL_DATA), study.fitted.genes
     training, tables = Training(fold.training, study.workers), {}
     for variant in (variant for variant in plan.variants if variant.method.select):
         table = _selections(

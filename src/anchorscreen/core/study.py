@@ -86,7 +86,8 @@ class StoredStudy(Study):
 
     @cached_property
     def screen(self) -> Screen:
-        return Screen.open(self._path)
+        # Cells that have been pooled are only passed over a few times.
+        return Screen.open(self._path, IN_MEMORY_BYTES // (4 if self._pools.exists() else 1))
 
     @cached_property
     def fitted(self) -> Screen:

@@ -12,7 +12,7 @@ import scipy.sparse
 from anchorscreen.errors import InputError, nearest
 from anchorscreen.io.conventions import ALSO_NAMES, JOIN, LIST_MARK, OBSERVATIONAL
 from anchorscreen.io.raw import Matrix, dense, row_blocks, stacked, take_rows
-from anchorscreen.io.store import read_h5ad, read_relative
+from anchorscreen.io.store import IN_MEMORY_BYTES, read_h5ad, read_relative
 
 POOLED = "pooled"
 
@@ -32,8 +32,8 @@ class Screen:
     _columns: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def open(cls, path: Path) -> "Screen":
-        matrix, obs, var = read_h5ad(path)
+    def open(cls, path: Path, most_held: int = IN_MEMORY_BYTES) -> "Screen":
+        matrix, obs, var = read_h5ad(path, most_held)
         return cls(matrix, obs, var, None, "pooled_cells" in obs, *read_relative(path))
 
     @property

@@ -19,7 +19,7 @@ from anchorscreen.spans import spans
 # Of a normal distribution: its SD over its median and its mean absolute deviation, and the
 # degrees of freedom that a value is worth to the former (Rousseeuw and Croux 1993).
 _MAD_TO_SD, _MEAN_TO_SD, _MAD_EFFICIENCY = 1.482602218505602, (np.pi / 2) ** 0.5, 0.37
-_BLOCK_PAIRS = 2**22
+_BLOCK_PAIRS = 2**20
 _ENOUGH_VALUES = 10  # for a gene's own spread to be good to about a quarter
 # Standard errors of a target's own change: to have worked, and to vote on the screen's direction.
 WORKED, _CLEAR = 2.0, 3.0

@@ -51,12 +51,12 @@ def _append_sparse(file: h5py.File, block: scipy.sparse.csr_matrix) -> None:
         anndata.io.write_elem(file, "X", block, dataset_kwargs=options)
 
 
-def read_h5ad(path: Path) -> tuple[Matrix, pd.DataFrame, pd.DataFrame]:
-    """The matrix, obs and var of a file written here. A large matrix stays on disk."""
+def read_h5ad(path: Path, most_held: int) -> tuple[Matrix, pd.DataFrame, pd.DataFrame]:
+    """The matrix, obs and var of a file written here. Past `most_held` bytes, X stays on disk."""
     file = h5py.File(path, "r", locking=False)
     obs, var = (anndata.io.read_elem(file[key]) for key in ("obs", "var"))
     element = file["X"]
-    if path.stat().st_size <= IN_MEMORY_BYTES:
+    if path.stat().st_size <= most_held:
         return anndata.io.read_elem(element), obs, var
     return element if hasattr(element, "shape") else anndata.io.sparse_dataset(element), obs, var
 

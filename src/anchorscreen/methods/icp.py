@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from anchorscreen.methods.shared.training import Training
 
 # Seconds for one response: a fixed part, and one for each gene boosted over or each row summed.
-_BOOSTING, _BOOSTING_PER_GENE = 1.2e-5, 2.6e-8
+_BOOSTING, _BOOSTING_PER_GENE = 1.2e-5, 2.3e-8
 _TESTS, _TESTS_PER_ROW = 4e-5, 3e-8
 _RESPONSES = 512  # tested at a time
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from anchorscreen.methods.shared.training import Training
 
 # For each pair of genes: seconds at 1000 samples, and bytes for its test's order and two copies.
-_SECONDS_PER_PAIR, _BYTES_PER_PAIR = 2e-7, 3
+_SECONDS_PER_PAIR, _BYTES_PER_PAIR = 1.4e-7, 3
 
 
 class GraphOptions(Strict):

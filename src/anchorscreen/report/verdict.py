@@ -26,7 +26,8 @@ def verdict(summary: pd.DataFrame) -> str:
             f"({_scope(first)}). {_record(best)}"
         )
     ahead = winners[winners["beats_prior"].eq(True)]
-    prior = f"; {_subject(ahead, 'none')} clearly better than {_BLIND}"
+    subject = "all are" if len(ahead) == len(winners) > 1 else _subject(ahead, "none")
+    prior = f"; {subject} clearly better than {_BLIND}"
     opening = _listed(winners["method"]) + (" beats" if len(winners) == 1 else " beat")
     return (
         f"{opening} chance at predicting what a held-out perturbation does ({_scope(first)})"

@@ -17,7 +17,7 @@ from anchorscreen.validation.folds import Fold
 from anchorscreen.validation.tally import Tallies
 from anchorscreen.validation.truth import find_truth
 
-_BLOCK_PAIRS = 2**22
+_BLOCK_PAIRS = 2**20
 
 # Gives all the pairs of some causes. Until it is called, they take less memory.
 Block = Callable[[], Edges]
@@ -56,7 +56,7 @@ class FoldScores:
             return
         for part in self.spans(len(causes)):
             profiles = predict(self.training, fold.names[causes[part]], variant.options)
-            yield partial(_pairs, causes[part], fold.genes, profiles)
+            yield partial(_pairs, causes[part], fold.genes, Profiles(*profiles[:2]))
 
     def profiles(self, variant: Variant, causes: pd.Index) -> Profiles:
         """Named causes by the fold's genes, for a method of either kind."""

@@ -12,7 +12,7 @@ from anchorscreen.parallel import thread_map
 from anchorscreen.spans import spans, spread_out
 
 _ENOUGH_CAUSES, _ENOUGH_PAIRS = 500, 4_000_000  # with both, further inner folds add nothing
-_BLOCK_PAIRS = 2**21
+_BLOCK_PAIRS = 2**20
 _DRAWN = 100_000  # of the true pairs, of those that a method selected, and of the rest
 _SELECTED = 0.1**2  # the evidence of a pair that a tenth of the subsamples selected
 
