@@ -135,6 +135,9 @@ def test_knowing_only_the_responses_seldom_beats_chance_and_signal_does(missing)
     assert summary[["beats_chance", "beats_prior"]].to_numpy().tolist() == [[True] * 2, [False] * 2]
     assert verdict(summary).startswith("lasso beats chance")
     assert "lasso is clearly better" in verdict(summary) and verdict(summary).count(". ") == 1
+    both = dict.fromkeys(["lasso", "anchor"], noisy + 6 * (states == 1))
+    answer = verdict(summary_of({**both, "response_prior": prior}, states, folds))
+    assert answer.startswith("lasso and anchor beat chance") and "; all are clearly" in answer
 
 
 def test_shuffles_equal_dealing_out_every_order():

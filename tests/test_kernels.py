@@ -61,3 +61,10 @@ def test_an_error_on_one_thread_waits_for_the_others():
     with pytest.raises(OSError, match="full"):
         thread_map(work, [False, True], workers=2)
     assert finished
+
+
+def test_work_within_work_starts_no_further_threads():
+    def threads(_):
+        return {threading.get_ident(), *thread_map(lambda _: threading.get_ident(), range(4), 2)}
+
+    assert [len(found) for found in thread_map(threads, range(3), workers=2)] == [1, 1, 1]

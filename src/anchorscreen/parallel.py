@@ -14,6 +14,7 @@ from anchorscreen.machine import usable_cpus
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_thread = threading.local()
 
 
 @cache
@@ -34,14 +35,18 @@ def serial_blas() -> AbstractContextManager[object]:
 def thread_map(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int
 ) -> list[Result]:
-    """`function` of each item, in order. After an error, no thread is still at work."""
+    """`function` of each item, in order. After an error, no thread is still at work.
+
+    Called from one of its own threads, it starts no more of them.
+    """
     items = list(items)
-    if min(workers, len(items)) <= 1:
+    if min(workers, len(items)) <= 1 or getattr(_thread, "is_worker", False):
         return [function(item) for item in items]
     errors: list[BaseException] = []
     ended = threading.Semaphore(0)
 
     def attempt(item: Item) -> Any:
+        _thread.is_worker = True
         try:
             return None if errors else function(item)
         except BaseException as error:  # joblib would raise it at once, with the others running
@@ -55,7 +60,7 @@ def thread_map(
     try:  # asked for a result too soon, joblib sleeps for longer than much of this work takes
         for _ in items:
             ended.acquire()
-    except KeyboardInterrupt as interrupt:
+    except BaseException as interrupt:
         errors.append(interrupt)
     results = list(pending)
     if errors:

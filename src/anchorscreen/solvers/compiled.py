@@ -46,7 +46,7 @@ def borrowed(value: Value) -> Value:
     """A kernel's argument, be it an array or a named tuple with some, as views that own no memory.
 
     numba counts references to arrays at every call of a helper, but not to such views. They stay
-    valid since the kernel's caller holds the arrays, which must be contiguous.
+    valid since the kernel's caller holds the arrays.
     """
     return value
 
@@ -59,8 +59,8 @@ def _view(array: np.ndarray) -> Any:
 
 @overload(borrowed, jit_options={"forceinline": True})
 def _borrowed(value):  # type: ignore[no-untyped-def]  # numba compares it with the lambdas
-    if isinstance(value, types.Array):
-        return (lambda value: _view(value)) if value.layout == "C" else None
+    if isinstance(value, types.Array) and value.layout == "C":
+        return lambda value: _view(value)
     if isinstance(value, types.BaseNamedTuple):
         # Spelt out, as a recursion over the fields takes ten seconds to compile.
         fields = ", ".join(f"borrowed(value[{k}])" for k in range(len(value)))

@@ -50,7 +50,6 @@ def _cross_fitted(fold: TrainingFold, states: np.ndarray) -> list[Examples]:
 
     def drawn_from(number: int) -> Iterator[Examples]:
         inner, own = fold.without(held_out_of(parts, number)), members[number]
-        inner.workers = max(fold.workers // last, 1)
         for block in spans(len(own), max(_BLOCK_PAIRS // states.shape[1], 1)):
             rows = own[block]
             found = features(inner, fold, names[rows])
