@@ -40,13 +40,14 @@ def enlarged(adata, seed):
 def timings(path, knowledge, out):
     once = partial(seconds, clock=time.perf_counter, most=1)
     adata, given = read(path), {"n_jobs": 2, "subsamples": SUBSAMPLES, "knowledge": knowledge}
+    untried = adata.var_names.difference(adata.obs["perturbation"])[:20]
     flags = ["--set", f"knowledge={list(map(str, knowledge))}"]
     return [
         f"{adata.n_obs:,} × {adata.n_vars:,}",
         once(partial(read, path)),
         once(partial(fit, adata, "anchor", n_jobs=2)),
         once(partial(fit, adata, "ida", n_jobs=2)),
-        once(partial(predict, path, adata.var_names[:20], **given)),
+        once(partial(predict, path, untried, **given)),
         once(partial(validate, path, progress=False, **given)),
         command("check", path, *flags).seconds,
         command("run", path, *flags, "--subsamples", SUBSAMPLES, "--out", out).seconds,

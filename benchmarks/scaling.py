@@ -20,6 +20,8 @@ def main(folder, seed):
             2,
             "--methods",
             methods,
+            "--set",
+            f"predict_with={methods.split(',')[0]}",
         ]
         result = command("run", folder / f"{name}.h5ad", *settings, "--out", folder, "--cores", 2)
         show_run(f"{3000 + targets * cells:,} cells by {genes:,} genes", result, folder / name)

@@ -65,7 +65,7 @@ def main(folder, seed):
 
         row(f"all of the scoring, {size} size", *scoring(adata, scores), "", "", "")
 
-    python = peer_python(folder, "ranks", "illico==0.6.0", "pdex==0.3.0")
+    python = peer_python(folder, "ranks", "illico==0.6.0", "pdex==0.3.0", "statsmodels")
     for genes, targets, replicates in ((2000, 100, 200), (8000, 100, 70)):
         shape = {"genes": genes, "controls": 3000, "targets": targets, "replicates": replicates}
         cells = read(simulate("cells", **shape, seed=seed))
