@@ -37,14 +37,15 @@ def enlarged(adata, seed):
     return anndata.AnnData(np.concatenate(copies, axis), obs, pd.DataFrame(index=names))
 
 
-def timings(path, knowledge, out):
+def timings(path, knowledge, out, normalize):
     once = partial(seconds, clock=time.perf_counter, most=1)
-    adata, given = read(path), {"n_jobs": 2, "subsamples": SUBSAMPLES, "knowledge": knowledge}
+    adata = read(path, normalize=normalize)
+    given = {"n_jobs": 2, "subsamples": SUBSAMPLES, "knowledge": knowledge, "normalize": normalize}
     untried = adata.var_names.difference(adata.obs["perturbation"])[:20]
-    flags = ["--set", f"knowledge={list(map(str, knowledge))}"]
+    flags = ["--set", f"knowledge={list(map(str, knowledge))}", "--set", f"normalize={normalize}"]
     return [
         f"{adata.n_obs:,} × {adata.n_vars:,}",
-        once(partial(read, path)),
+        once(partial(read, path, normalize=normalize)),
         once(partial(fit, adata, "anchor", n_jobs=2)),
         once(partial(fit, adata, "ida", n_jobs=2)),
         once(partial(predict, path, untried, **given)),
@@ -60,5 +61,5 @@ def main(folder, seed):
     for title, (path, knowledge) in SCREENS.items():
         larger = folder / f"{title.replace(' ', '_')}_x10.h5ad"
         enlarged(read(path), seed).write_h5ad(larger)
-        row(title, *timings(path, knowledge, folder))
-        row("× 10", *timings(larger, knowledge, folder))
+        row(title, *timings(path, knowledge, folder, "auto"))
+        row("× 10", *timings(larger, knowledge, folder, "none"))

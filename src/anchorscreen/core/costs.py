@@ -26,6 +26,7 @@ _SUMMED_SHARE = 0.25  # of those bytes, once a fold's tallies are summed
 _BYTES_PER_SCORE = 16  # a kept score and its coefficient
 _JUDGING = Cost(4e-7, 100)  # for each pair: seconds for a curve, and bytes for the ranking in hand
 _REPORT_SECONDS = 4
+_MOST_AT_ONCE = 6  # five inner folds, or two rules on three sets of pairs
 
 
 class Costs(NamedTuple):
@@ -68,11 +69,13 @@ def estimate(plan: Plan, max_genes: int | None) -> Costs:
     curves = len(plan.variants) * len(plan.truth) * len(plan.pairs)
     kept = cells + fitted * design.pooled + effects + _BYTES_PER_SCORE * pairs * len(dense)
     testing = _together([variant for variant in plan.variants if variant.method.infer], whole)
+    # The rates are for two threads. Each further one holds an inner fold or a set of pairs too.
+    side_by_side = max(min(settings.threads, _MOST_AT_ONCE) / 2, 1)
     conclude = Cost(
         settings.folds * scoring.seconds + predicting.seconds + testing.seconds + _REPORT_SECONDS
         + curves * pairs * _JUDGING.seconds,
         kept + tallies * _SUMMED_SHARE * (settings.folds + 2)
-        + max(scoring.bytes, testing.bytes, pairs * _JUDGING.bytes),
+        + max(testing.bytes, side_by_side * max(scoring.bytes, pairs * _JUDGING.bytes)),
     )  # fmt: skip
     return Costs(*(_sum([_PROCESS, stage]) for stage in (load, fit, conclude)))
 
