@@ -142,3 +142,9 @@ def modular_screen(folder, missing=0.0, seed=0):
         rows = [f"{name},module {term}" for name, term in zip(names, terms, strict=True)]
         path.write_text("\n".join(["gene,term", "loner,alone", *rows]))
     return make_screen(values, names[:120]), pd.DataFrame(profiles, names[120:]), *files
+
+
+def drawn(page):
+    """The report's page, once its plots are there."""
+    page.wait_for_selector("body[data-ready][data-plots=drawn]", timeout=90_000)
+    return page

@@ -1,15 +1,13 @@
 """The report, in headless Chromium, on the output of real runs."""
 
 import re
-import shutil
 from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import make_screen, public
+from helpers import drawn, make_screen, public
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 import anchorscreen
 from anchorscreen.errors import InputError
@@ -17,12 +15,6 @@ from anchorscreen.report.encoding import plain
 
 pytestmark = pytest.mark.slow
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-quic",
-    "--disable-sync",
-]
 SCRIPT, MARKUP, TEX = "</script><script>alert(1)//", "<img src=x onerror=alert(1)>", "$$a$$ @tip &#"
 TWO_RULES = {"truth": ["differential", "zscore"], "progress": False}
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
@@ -76,47 +68,9 @@ def results(folder):
     return saved(cell_screen(), folder, methods=methods, subsamples=2, **options, **TWO_RULES)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if program is None:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture
-def open_page(browser):
-    """Any console error, dialog or request beyond the page itself fails the test."""
-    trouble, pages = [], []
-
-    def opened(folder, view="", **device):
-        page, address = browser.new_page(offline=True, **device), (folder / "report.html").as_uri()
-        page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-        page.on("pageerror", trouble.append)
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda sent: sent.url.startswith(address) or trouble.append(sent.url))
-        page.goto(address + view)
-        pages.append(drawn(page))
-        return page
-
-    opened.trouble = trouble
-    yield opened
-    for page in pages:
-        drawn(page).close()
-    assert not trouble
-
-
 @pytest.fixture
 def page(open_page, folder, results):
     return open_page(folder)
-
-
-def drawn(page):
-    page.wait_for_selector("body[data-ready][data-plots=drawn]", timeout=90_000)
-    return page
 
 
 def shown(page, table):
